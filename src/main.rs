@@ -1,3 +1,7 @@
-//! The command-line entry point.
+//! The entry point.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    slurm_exporter::commands::main()
+}

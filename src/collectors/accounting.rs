@@ -1,0 +1,26 @@
+//! Not built yet.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::site::Site;
+use super::{Collector, Reading};
+use crate::slurm::Slurm;
+
+super::metric::metrics! {}
+
+pub struct Accounting(pub Arc<Site>);
+
+impl Collector for Accounting {
+    fn poll(&mut self, _: &Slurm) -> Result<Reading> {
+        let _ = &self.0;
+        Ok(Reading::default())
+    }
+}
+
+impl Accounting {
+    pub fn new(site: Arc<Site>, _: Option<Arc<crate::state::StateDir>>) -> Self {
+        Self(site)
+    }
+}

@@ -1,0 +1,134 @@
+//! Pending and active jobs, from one `squeue`.
+
+mod arrays;
+mod census;
+mod series;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::site::Site;
+use super::{Collector, Reading};
+use crate::analysis::ready_age::Blocks;
+use crate::analysis::waiting::Class;
+use crate::slurm::config::Private;
+use crate::slurm::partitions::Partitions;
+use crate::slurm::{Slurm, UnixTime, squeue};
+use crate::state::{StateDir, StateFile, Stored};
+use arrays::{Arrays, Lookups};
+use census::{Census, JobKey};
+pub use series::METRICS;
+
+/// The queue in brief. It names nobody.
+#[derive(Debug, Default, PartialEq)]
+pub struct Backlog {
+    /// When it was read, by the controller's clock.
+    pub time: UnixTime,
+    /// Pending jobs by class.
+    pub by_class: BTreeMap<Class, u64>,
+    /// Pending jobs by reason code and class.
+    pub by_reason: BTreeMap<(String, Class), u64>,
+    /// How many pending jobs are eligible.
+    pub eligible: u64,
+    /// How many jobs hold resources.
+    pub active: u64,
+    /// For each partition that has ready jobs: how many, and since when the oldest has been ready.
+    pub ready: BTreeMap<String, (u64, UnixTime)>,
+}
+
+/// What has kept jobs from being ready although they were eligible.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct ReadyMemory {
+    jobs: Blocks<JobKey>,
+    partitions: Blocks<String>,
+}
+
+impl Stored for ReadyMemory {
+    const FILE: &str = "queue.json";
+    const VERSION: u32 = 1;
+}
+
+/// The `queue` collector.
+pub struct Queue {
+    site: Arc<Site>,
+    memory: ReadyMemory,
+    file: StateFile<ReadyMemory>,
+    lookups: Lookups,
+    /// Every start before this time has been counted.
+    counted_until: Option<UnixTime>,
+    starts: BTreeMap<String, u64>,
+}
+
+impl Queue {
+    /// Makes the collector, and loads its state.
+    pub fn new(site: Arc<Site>, state: Option<Arc<StateDir>>) -> Self {
+        let (file, memory) = StateFile::open(state);
+        Self {
+            site,
+            memory: memory.unwrap_or_default(),
+            file,
+            lookups: Lookups::default(),
+            counted_until: None,
+            starts: BTreeMap::new(),
+        }
+    }
+
+    fn remember_partitions(&self, partitions: &Partitions, now: UnixTime) -> Blocks<String> {
+        let mut blocks = Blocks::default();
+        for (name, state) in partitions {
+            if !state.starts_jobs() {
+                blocks.block(name.clone());
+            } else if let Some(since) = self.memory.partitions.free_since(name, now) {
+                blocks.free(name.clone(), since);
+            }
+        }
+        blocks
+    }
+}
+
+impl Collector for Queue {
+    fn poll(&mut self, slurm: &Slurm) -> Result<Reading> {
+        let mut census = Census::new(&self.memory.jobs, self.counted_until);
+        let mut arrays = Arrays::default();
+        let (table, folded) = self.site.if_visible(slurm, Private::Jobs, || {
+            squeue::read(slurm, |table, job| {
+                census.now = table.time;
+                arrays.sort(job, &mut census);
+            })
+        })?;
+        census.now = table.time;
+        let partitions = self.site.known_partitions(slurm).unwrap_or_default();
+        let max_lookups = self.site.options.max_lookups;
+        let unverified_arrays =
+            arrays.count(folded, &mut self.lookups, max_lookups, slurm, &mut census);
+        let (counts, jobs) = census.finish(&partitions);
+
+        let memory = ReadyMemory {
+            jobs,
+            partitions: self.remember_partitions(&partitions, table.time),
+        };
+        if memory != self.memory || self.file.is_saved() != Some(true) {
+            self.file.save(&memory);
+        }
+        self.memory = memory;
+        self.counted_until = self.counted_until.max(Some(table.time));
+
+        let (families, backlog) = series::Sources {
+            counts: &counts,
+            partitions: &partitions,
+            closures: &self.memory.partitions,
+            max_users: self.site.options.max_users,
+            unverified_arrays,
+        }
+        .describe(&mut self.starts);
+        Ok(Reading {
+            families,
+            backlog: Some(Arc::new(backlog)),
+            is_state_saved: self.file.is_saved(),
+            has_more: false,
+        })
+    }
+}

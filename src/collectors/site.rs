@@ -1,0 +1,226 @@
+//! What the collectors know in common: Slurm's settings, what it hides, and how far slurmdbd lags.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, bail};
+use tokio::sync::Notify;
+
+use super::labels::Names;
+use super::shared_read::SharedRead;
+use super::{CollectorId, Options};
+use crate::slurm::config::{Config, Private};
+use crate::slurm::partitions::{self, Partitions};
+use crate::slurm::sacctmgr::{Database, Rights};
+use crate::slurm::{Slurm, UnixTime};
+
+/// Whether people may be named, by where the data comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Privacy {
+    /// For what slurmctld tells.
+    pub controller: Names,
+    /// For finished jobs.
+    pub accounting: Names,
+}
+
+/// What `sdiag` has shown of the records that wait to be sent to slurmdbd.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct DbdQueue {
+    /// When it was last looked at.
+    pub seen_at: Option<UnixTime>,
+    /// When it was last empty. Every job that had ended by then has reached slurmdbd.
+    pub empty_at: Option<UnixTime>,
+}
+
+/// What the collectors know in common.
+pub struct Site {
+    /// The flags that they were given.
+    pub options: Options,
+    /// Signalled when the `config` collector should not wait for its next tick.
+    pub config_is_wanted: Notify,
+    config: SharedRead<Config>,
+    database: SharedRead<Database>,
+    partitions: Option<SharedRead<Partitions>>,
+    dbd_queue: Mutex<DbdQueue>,
+    is_accounting_public: AtomicBool,
+}
+
+impl Site {
+    /// A site of which nothing has been read.
+    pub fn new(options: Options) -> Arc<Self> {
+        let config_interval = options
+            .interval(CollectorId::Config)
+            .unwrap_or(CollectorId::Config.default_interval());
+        Arc::new(Self {
+            config_is_wanted: Notify::new(),
+            config: SharedRead::new(config_interval),
+            database: SharedRead::new(config_interval),
+            partitions: options
+                .interval(CollectorId::Partitions)
+                .map(SharedRead::new),
+            dbd_queue: Mutex::default(),
+            is_accounting_public: AtomicBool::new(false),
+            options,
+        })
+    }
+
+    /// slurm.conf, read again if that is due.
+    pub fn config(&self, slurm: &Slurm) -> Result<Arc<Config>> {
+        self.config.current(|| Config::read(slurm))
+    }
+
+    /// slurm.conf as it was last read. This asks nothing.
+    pub fn known_config(&self) -> Option<Arc<Config>> {
+        self.config.latest()
+    }
+
+    /// slurmdbd's settings and our rights: read again if that is due, or else as last read.
+    pub fn database(&self, slurm: &Slurm) -> Result<Arc<Database>> {
+        self.database.current_or_latest(|| Database::read(slurm))
+    }
+
+    /// The partitions, read again if that is due. `None` if that collector is off.
+    pub fn partitions(&self, slurm: &Slurm) -> Option<Result<Arc<Partitions>>> {
+        Some(
+            self.partitions
+                .as_ref()?
+                .current(|| partitions::read(slurm)),
+        )
+    }
+
+    /// The partitions as they were last read, or read now for the first time.
+    pub fn known_partitions(&self, slurm: &Slurm) -> Option<Arc<Partitions>> {
+        let latest = self.partitions.as_ref()?.latest();
+        latest.or_else(|| self.partitions(slurm)?.ok())
+    }
+
+    /// Notes that the controller answered, and whether it has restarted or come back since it last did.
+    pub fn controller_answered(&self, has_restarted: bool) {
+        if has_restarted {
+            self.config.outdate();
+            self.database.outdate();
+        }
+        if has_restarted || self.privacy().controller == Names::Withheld {
+            self.config_is_wanted.notify_one();
+        }
+    }
+
+    /// Runs `read` only if Slurm would answer it in full: `PrivateData` gives no error of its own.
+    pub fn if_visible<T>(
+        &self,
+        slurm: &Slurm,
+        kind: Private,
+        read: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if self.known_config().is_some() {
+            self.check_visible(slurm, kind)?;
+            return read();
+        }
+        // A controller that is down is not asked a second question.
+        let answer = read()?;
+        self.check_visible(slurm, kind).map(|()| answer)
+    }
+
+    fn check_visible(&self, slurm: &Slurm, kind: Private) -> Result<()> {
+        // With the `config` collector on, keeping this fresh is its work.
+        let config = match (
+            self.known_config(),
+            self.options.interval(CollectorId::Config),
+        ) {
+            (Some(config), Some(_)) => Ok(config),
+            _ => self.config.current_or_latest(|| Config::read(slurm)),
+        };
+        match config {
+            Ok(config) if config.private.hides(kind) => self.require_operator(
+                slurm,
+                &config,
+                &format!("slurm.conf has PrivateData={}", kind.name()),
+            ),
+            Ok(_) | Err(_) => Ok(()),
+        }
+    }
+
+    /// Whether our account sees everything.
+    pub fn is_operator(&self, slurm: &Slurm, config: &Config) -> Result<bool> {
+        if [0, config.slurm_uid].contains(&slurm.identity().uid) {
+            return Ok(true);
+        }
+        Ok(config.has_accounting && self.database(slurm)?.rights == Rights::Operator)
+    }
+
+    /// Fails with the remedy unless our account sees everything. `why` says what is hidden.
+    pub fn require_operator(&self, slurm: &Slurm, config: &Config, why: &str) -> Result<()> {
+        let unsure =
+            || format!("{why}, and slurmdbd cannot say whether this account is an operator");
+        if self.is_operator(slurm, config).with_context(unsure)? {
+            return Ok(());
+        }
+        let cause = format!("{why}, so this account would see only part of the cluster");
+        if !config.has_accounting {
+            bail!(
+                "{cause}. Without slurmdbd there are no operators: run the exporter as SlurmUser"
+            );
+        }
+        // The remedy should work at the next poll, not in an hour.
+        self.database.outdate();
+        let name = slurm.identity().name.unwrap_or_else(|| "NAME".into());
+        bail!(
+            "{cause}. Make it an operator: `sacctmgr add user {name} account=ACCOUNT adminlevel=operator`, \
+             or `sacctmgr modify user {name} set adminlevel=operator` if Slurm knows it already"
+        )
+    }
+
+    /// Whether people may be named.
+    pub fn privacy(&self) -> Privacy {
+        let both = |names| Privacy {
+            controller: names,
+            accounting: names,
+        };
+        if self.options.publishes_names {
+            return both(Names::Published);
+        }
+        let Some(config) = self.known_config() else {
+            return both(Names::Withheld);
+        };
+        if config.private.hides_people() {
+            return both(Names::Pooled);
+        }
+        if !config.has_accounting {
+            return both(Names::Published);
+        }
+        match self
+            .database
+            .latest()
+            .as_ref()
+            .map(|database| &database.private)
+        {
+            None => both(Names::Withheld),
+            Some(Some(private)) if private.hides_people() => both(Names::Pooled),
+            Some(None) if !self.is_accounting_public.load(Ordering::Relaxed) => Privacy {
+                controller: Names::Published,
+                accounting: Names::Pooled,
+            },
+            Some(_) => both(Names::Published),
+        }
+    }
+
+    /// Notes whether an ordinary account can see other people's finished jobs.
+    pub fn set_accounting_public(&self, is_public: bool) {
+        self.is_accounting_public
+            .store(is_public, Ordering::Relaxed);
+    }
+
+    /// Notes the length that the controller's queue for slurmdbd had at `time` or just after.
+    pub fn note_dbd_queue(&self, time: UnixTime, length: u64) {
+        let mut queue = crate::lock(&self.dbd_queue);
+        queue.seen_at = Some(time);
+        if length == 0 {
+            queue.empty_at = Some(time);
+        }
+    }
+
+    /// What is known of that queue.
+    pub fn dbd_queue(&self) -> DbdQueue {
+        *crate::lock(&self.dbd_queue)
+    }
+}

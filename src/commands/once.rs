@@ -1,0 +1,70 @@
+//! `once`: run every collector to completion, and print classic text or write it atomically.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::flags::{CollectorFlags, LogFlags, SourceFlags, StateFlags};
+use super::signals;
+use crate::cache::exposition::Format;
+use crate::cache::{self, Published};
+use crate::slurm::Slurm;
+use crate::state::write_atomically;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Replace this file atomically, as node_exporter's textfile collector needs [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    state: StateFlags,
+    #[command(flatten)]
+    collectors: CollectorFlags,
+    #[command(flatten)]
+    log: LogFlags,
+}
+
+pub fn run(flags: Flags) -> Result<ExitCode> {
+    flags.log.start();
+    let published = collect(
+        &flags.source.connect()?,
+        &flags.collectors,
+        flags.state.state_dir,
+    )?;
+    let body = published.exposition.body(Format::Classic, false);
+    let write = |out: &mut dyn Write| body.iter().try_for_each(|piece| out.write_all(piece));
+    match flags.output.filter(|path| path.as_os_str() != "-") {
+        Some(path) => write_atomically(&path, 0o644, |file| write(file))?,
+        None => write(&mut io::stdout().lock())?,
+    }
+    Ok(exit_code(&published))
+}
+
+/// Runs every collector to completion.
+pub fn collect(
+    slurm: &Slurm,
+    collectors: &CollectorFlags,
+    state_dir: Option<PathBuf>,
+) -> Result<Arc<Published>> {
+    let (pollers, board) = collectors.assemble(slurm, state_dir, 0)?;
+    signals::interruptible(slurm, move |_| {
+        cache::poll_to_completion(pollers, &board);
+        Ok(board.published())
+    })
+}
+
+/// Failure if any collector failed. Each has logged why.
+pub fn exit_code(published: &Published) -> ExitCode {
+    ExitCode::from(u8::from(
+        published
+            .status
+            .collectors
+            .iter()
+            .any(|health| health.error.is_some()),
+    ))
+}
