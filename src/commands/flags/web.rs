@@ -12,3 +12,15 @@ pub struct WebFlags {
     )]
     pub addresses: Vec<String>,
 }
+
+impl WebFlags {
+    /// Validates these settings without listening, and describes them in one line.
+    #[allow(dead_code, reason = "for `doctor`")]
+    pub fn check(&self) -> anyhow::Result<String> {
+        for address in &self.addresses {
+            std::net::ToSocketAddrs::to_socket_addrs(address)
+                .map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
+        }
+        Ok(format!("http://{}", self.addresses.join(", http://")))
+    }
+}
