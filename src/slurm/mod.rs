@@ -27,7 +27,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, BadRow};
-pub use call::{Call, MARK, Target};
+pub use call::{Call, MARK, Scrub, Target};
 use recording::{Recorder, Recording};
 use runner::Runner;
 pub use value::UnixTime;
