@@ -142,7 +142,7 @@ fn read_steps(slurm: &Slurm, runs: &[Run]) -> Result<HashMap<RunKey, Usage>> {
     let mut current = None;
     let mut resizes = HashSet::default();
     slurm.ask(&call)?.each_row(|fields| {
-        let [_, raw_id, ..] = fields;
+        let [_, raw_id, ..]: [&str; COLUMNS.len()] = fields;
         if let Some((job, step)) = raw_id.split_once('.') {
             let is_its_job = |key: &RunKey| job.parse() == Ok(key.id);
             let usage = current
