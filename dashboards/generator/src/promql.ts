@@ -1,0 +1,89 @@
+// Query fragments that stay right with several exporters on one cluster and with overlapping partitions.
+
+export type Collector =
+  "scheduler" | "queue" | "nodes" | "partitions" | "fairshare" | "licenses" | "reservations" | "accounting";
+
+export const PARTITION = 'partition=~"$partition"';
+export const USER = 'user=~"$user"';
+const LAST_SUCCESS = "slurm_exporter_poll_last_success_timestamp_seconds";
+
+/** A metric of the chosen cluster's exporters. */
+export function series(metric: string, ...matchers: string[]): string {
+  return `${metric}{${['cluster="$cluster"', 'job=~"$job"', 'instance=~"$instance"', ...matchers].join(", ")}}`;
+}
+
+export function lastSuccess(collector: Collector): string {
+  return series(LAST_SUCCESS, `collector="${collector}"`);
+}
+
+function grouped(operator: string, labels: string, inner: string): string {
+  return labels ? `${operator} by (${labels}) (${inner})` : `${operator}(${inner})`;
+}
+
+export const sum = (labels: string, inner: string): string => grouped("sum", labels, inner);
+export const max = (labels: string, inner: string): string => grouped("max", labels, inner);
+
+/** Queries on the gauges of one collector, all from the exporter that polled last, so that parts add up. */
+export class Gauges {
+  constructor(private readonly collector: Collector) {}
+
+  latest(metric: string, ...matchers: string[]): string {
+    return `${series(metric, ...matchers)} and on (job, instance) topk(1, ${lastSuccess(this.collector)})`;
+  }
+
+  sum(labels: string, metric: string, ...matchers: string[]): string {
+    return sum(labels, this.latest(metric, ...matchers));
+  }
+
+  /**
+   * The chosen partition's figure, or the cluster's own for All: a sum over partitions would count a
+   * shared job or node twice. The cluster's series have no partition label, which only All (`.*`) matches.
+   */
+  chosen(labels: string, whole: string, perPartition: string, ...matchers: string[]): string {
+    const [all, one] = [whole, perPartition].map((metric) => this.sum(labels, metric, PARTITION, ...matchers));
+    return `(${all} or ${one})`;
+  }
+}
+
+/** Each exporter counts the same events, so take the one that saw most. */
+function ofOneExporter(labels: string, inner: string): string {
+  return max(labels, sum(labels ? `job, instance, ${labels}` : "job, instance", inner));
+}
+
+/** A counter's rate. It has a gap while polls fail, where the frozen counter would read zero. */
+export function perSecond(collector: Collector, labels: string, metric: string, ...matchers: string[]): string {
+  const polling = `${series("slurm_exporter_poll_success", `collector="${collector}"`)} == 1`;
+  return ofOneExporter(
+    labels,
+    `rate(${series(metric, ...matchers)}[$__rate_interval]) and on (job, instance) ${polling}`,
+  );
+}
+
+export function lastHour(labels: string, metric: string, ...matchers: string[]): string {
+  return ofOneExporter(labels, `increase(${series(metric, ...matchers)}[1h])`);
+}
+
+/**
+ * An accounting counter's growth over the time range. A user's first jobs create their series, which
+ * increase() would miss, so a series born in the range counts whole.
+ */
+export function inRange(labels: string, metric: string, ...matchers: string[]): string {
+  const counter = series(metric, ...matchers);
+  const scrapes = `count_over_time(${lastSuccess("accounting")}[$__range])`;
+  const younger = `count_over_time(${counter}[$__range]) < on (job, instance) group_left () ${scrapes}`;
+  return ofOneExporter(
+    labels,
+    `(${counter} unless ${counter} offset $__range) and ${younger} or increase(${counter}[$__range])`,
+  );
+}
+
+/** Absent, not NaN, when there is nothing to divide by. */
+export function ratio(part: string, whole: string): string {
+  return `${part} / (${whole} > 0)`;
+}
+
+/** The series that were largest over the whole time range, so that a graph's legend stays short. */
+export function busiest(count: number, label: string, graph: string, metric: string): string {
+  const totals = max(label, `increase(${series(metric)}[$__range] @ end())`);
+  return `${graph} and on (${label}) topk(${count}, ${totals})`;
+}
