@@ -4,5 +4,6 @@ pub mod advice;
 pub mod capacity;
 pub mod efficiency;
 pub mod history;
+pub mod progress;
 pub mod ready_age;
 pub mod waiting;

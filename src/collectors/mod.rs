@@ -1,6 +1,6 @@
 //! The collectors. Each folds what Slurm says into series.
 
-mod accounting;
+pub mod accounting;
 mod config;
 mod fairshare;
 pub mod families;
@@ -71,6 +71,8 @@ pub struct Options {
     pub has_per_node_series: bool,
     /// How long a finished job is left for its last records to arrive.
     pub settle: Duration,
+    /// Whether each poll is a process of its own, as with `once` run from cron.
+    pub polls_once: bool,
 }
 
 impl Options {
@@ -199,6 +201,7 @@ impl Options {
             max_lookups: 5,
             has_per_node_series: false,
             settle: Duration::ZERO,
+            polls_once: false,
         }
     }
 }

@@ -132,7 +132,6 @@ impl Scheduler {
 
 impl Collector for Scheduler {
     fn poll(&mut self, slurm: &Slurm) -> Result<Reading> {
-        let asked_at = slurm.now();
         let had_failed = std::mem::replace(&mut self.has_failed, true);
         let statistics = Statistics::read(slurm)?;
         self.has_failed = false;
@@ -142,8 +141,11 @@ impl Collector for Scheduler {
         self.site.controller_answered(
             had_failed || reset_before.is_some_and(|before| Some(before) != reset),
         );
-        if let Some(length) = statistics.value(Section::General, DBD_QUEUE_LINE) {
-            self.site.note_dbd_queue(asked_at, length);
+        let time = statistics
+            .value(Section::General, "sdiag output at")
+            .and_then(|time| u32::try_from(time).ok());
+        if let Some((length, time)) = statistics.value(Section::General, DBD_QUEUE_LINE).zip(time) {
+            self.site.note_dbd_queue(length, time.into(), slurm.now());
         }
 
         let mut out = Families::default();

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use arc_swap::ArcSwapOption;
 
 /// For how long one failure answers everyone who asks.
-const FAILURE_LASTS: Duration = Duration::from_secs(50);
+const FAILURE_LASTS: Duration = Duration::from_secs(5);
 
 /// A value that is read at most about once in an interval, however many ask for it.
 pub struct SharedRead<T> {
@@ -19,7 +19,7 @@ pub struct SharedRead<T> {
 }
 
 struct Attempt<T> {
-    started: Instant,
+    good_until: Instant,
     outcome: Result<Arc<T>, String>,
 }
 
@@ -48,16 +48,19 @@ impl<T> SharedRead<T> {
     pub fn current(&self, read: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let mut last = crate::lock(&self.last_attempt);
         let is_outdated = self.is_outdated.swap(false, Ordering::Relaxed);
-        last.take_if(|attempt| {
-            let lasts = match attempt.outcome {
-                Ok(_) => self.good_for,
-                Err(_) => self.good_for.min(FAILURE_LASTS),
+        last.take_if(|attempt| is_outdated || Instant::now() >= attempt.good_until);
+        let attempt = last.get_or_insert_with(|| {
+            let started = Instant::now();
+            let outcome = read().map(Arc::new).map_err(|error| format!("{error:#}"));
+            // A failure counts from its end, or all who waited for a timeout would wait out another.
+            let good_until = match outcome {
+                Ok(_) => started + self.good_for,
+                Err(_) => Instant::now() + FAILURE_LASTS,
             };
-            is_outdated || attempt.started.elapsed() >= lasts
-        });
-        let attempt = last.get_or_insert_with(|| Attempt {
-            started: Instant::now(),
-            outcome: read().map(Arc::new).map_err(|error| format!("{error:#}")),
+            Attempt {
+                good_until,
+                outcome,
+            }
         });
         let value = attempt
             .outcome

@@ -1,18 +1,19 @@
 //! What the collectors know in common: Slurm's settings, what it hides, and how far slurmdbd lags.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, ensure};
 use tokio::sync::Notify;
 
 use super::labels::Names;
 use super::shared_read::SharedRead;
 use super::{CollectorId, Options};
-use crate::slurm::config::{Config, Private};
+use crate::slurm::config::{Config, Private, PrivateData};
 use crate::slurm::partitions::{self, Partitions};
 use crate::slurm::sacctmgr::{Database, Rights};
 use crate::slurm::{Slurm, UnixTime};
+
+const PARTIAL_VIEW: &str = "so this account would see only part of the cluster";
 
 /// Whether people may be named, by where the data comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,13 +24,15 @@ pub struct Privacy {
     pub accounting: Names,
 }
 
-/// What `sdiag` has shown of the records that wait to be sent to slurmdbd.
+/// What `sdiag` has shown of the controller's clock, and of the records that it has yet to send to slurmdbd.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DbdQueue {
-    /// When it was last looked at.
-    pub seen_at: Option<UnixTime>,
-    /// When it was last empty. Every job that had ended by then has reached slurmdbd.
+    /// Whether any were waiting at the last look.
+    pub has_backlog: bool,
+    /// When none last were, by the controller's clock. Every job that had ended by then has been sent.
     pub empty_at: Option<UnixTime>,
+    /// The seconds by which the controller's clock is ahead of ours.
+    pub clock_skew: i64,
 }
 
 /// What the collectors know in common.
@@ -42,7 +45,7 @@ pub struct Site {
     database: SharedRead<Database>,
     partitions: Option<SharedRead<Partitions>>,
     dbd_queue: Mutex<DbdQueue>,
-    is_accounting_public: AtomicBool,
+    public_job: Mutex<Option<String>>,
 }
 
 impl Site {
@@ -59,7 +62,7 @@ impl Site {
                 .interval(CollectorId::Partitions)
                 .map(SharedRead::new),
             dbd_queue: Mutex::default(),
-            is_accounting_public: AtomicBool::new(false),
+            public_job: Mutex::default(),
             options,
         })
     }
@@ -155,18 +158,22 @@ impl Site {
         if self.is_operator(slurm, config).with_context(unsure)? {
             return Ok(());
         }
-        let cause = format!("{why}, so this account would see only part of the cluster");
-        if !config.has_accounting {
-            bail!(
-                "{cause}. Without slurmdbd there are no operators: run the exporter as SlurmUser"
-            );
-        }
+        ensure!(
+            config.has_accounting,
+            "{why}, {PARTIAL_VIEW}. Without slurmdbd there are no operators: run the exporter as SlurmUser"
+        );
+        Err(self.refusal(slurm, why))
+    }
+
+    /// The error, with its remedy, for an account that is no operator. `why` says what is hidden.
+    pub fn refusal(&self, slurm: &Slurm, why: &str) -> anyhow::Error {
         // The remedy should work at the next poll, not in an hour.
         self.database.outdate();
         let name = slurm.identity().name.unwrap_or_else(|| "NAME".into());
-        bail!(
-            "{cause}. Make it an operator: `sacctmgr add user {name} account=ACCOUNT adminlevel=operator`, \
-             or `sacctmgr modify user {name} set adminlevel=operator` if Slurm knows it already"
+        anyhow!(
+            "{why}, {PARTIAL_VIEW}. Make it an operator: `sacctmgr add user {name} account=ACCOUNT \
+             adminlevel=operator`, or `sacctmgr modify user {name} set adminlevel=operator` if Slurm \
+             knows it already"
         )
     }
 
@@ -176,47 +183,65 @@ impl Site {
             controller: names,
             accounting: names,
         };
+        let (config, database) = (self.known_config(), self.database.latest());
+        let mut settings =
+            config
+                .iter()
+                .map(|config| &config.private)
+                .chain(database.iter().flat_map(|database| {
+                    database
+                        .private
+                        .iter()
+                        .chain([&database.controller_private])
+                }));
         if self.options.publishes_names {
             return both(Names::Published);
         }
-        let Some(config) = self.known_config() else {
-            return both(Names::Withheld);
-        };
-        if config.private.hides_people() {
+        if settings.any(PrivateData::hides_people) {
             return both(Names::Pooled);
         }
-        if !config.has_accounting {
-            return both(Names::Published);
-        }
-        match self
-            .database
-            .latest()
+        let is_all_read = config
             .as_ref()
-            .map(|database| &database.private)
-        {
-            None => both(Names::Withheld),
-            Some(Some(private)) if private.hides_people() => both(Names::Pooled),
-            Some(None) if !self.is_accounting_public.load(Ordering::Relaxed) => Privacy {
-                controller: Names::Published,
-                accounting: Names::Pooled,
-            },
-            Some(_) => both(Names::Published),
+            .is_some_and(|config| !config.has_accounting || database.is_some());
+        let controller = if is_all_read {
+            Names::Published
+        } else {
+            Names::Withheld
+        };
+        let accounting = match &database {
+            None => controller,
+            Some(database) if database.private.is_some() || self.public_job().is_some() => {
+                Names::Published
+            }
+            Some(_) => Names::Pooled,
+        };
+        Privacy {
+            controller,
+            accounting,
         }
     }
 
-    /// Notes whether an ordinary account can see other people's finished jobs.
-    pub fn set_accounting_public(&self, is_public: bool) {
-        self.is_accounting_public
-            .store(is_public, Ordering::Relaxed);
+    /// Another person's job that an ordinary account could see, which shows that accounting is public.
+    pub fn public_job(&self) -> Option<String> {
+        crate::lock(&self.public_job).clone()
     }
 
-    /// Notes the length that the controller's queue for slurmdbd had at `time` or just after.
-    pub fn note_dbd_queue(&self, time: UnixTime, length: u64) {
+    /// Replaces that job.
+    pub fn set_public_job(&self, job: Option<String>) {
+        *crate::lock(&self.public_job) = job;
+    }
+
+    /// Notes the length of the controller's queue for slurmdbd, and when that was by its clock and by ours.
+    pub fn note_dbd_queue(&self, length: u64, controller_time: UnixTime, own_time: UnixTime) {
         let mut queue = crate::lock(&self.dbd_queue);
-        queue.seen_at = Some(time);
+        queue.has_backlog = length > 0;
         if length == 0 {
-            queue.empty_at = Some(time);
+            queue.empty_at = Some(controller_time);
         }
+        // A smaller difference may be no more than the time that the call took.
+        queue.clock_skew = Some(controller_time - own_time)
+            .filter(|skew| skew.abs() > 30)
+            .unwrap_or(0);
     }
 
     /// What is known of that queue.

@@ -29,7 +29,8 @@ pub struct Flags {
     log: LogFlags,
 }
 
-pub fn run(flags: Flags) -> Result<ExitCode> {
+pub fn run(mut flags: Flags) -> Result<ExitCode> {
+    flags.collectors.polls_once = true;
     flags.log.start();
     let published = collect(
         &flags.source.connect()?,

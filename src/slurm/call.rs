@@ -43,6 +43,8 @@ pub struct Call {
     pub max_bytes: u64,
     /// How to take real names out of its output.
     pub scrub: Scrub,
+    /// Whether each time that it prints is followed by [`MARK`], which tells it from a user's text.
+    pub marks_times: bool,
 }
 
 impl Call {
@@ -61,6 +63,16 @@ impl Call {
             target,
             max_bytes: 16 << 20,
             scrub,
+            marks_times: false,
+        }
+    }
+
+    /// Has each time followed by [`MARK`].
+    #[must_use]
+    pub fn with_marked_times(self) -> Self {
+        Self {
+            marks_times: true,
+            ..self
         }
     }
 

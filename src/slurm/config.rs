@@ -8,12 +8,14 @@ use super::aliases::Aliases;
 use super::{Call, Slurm, Target, UnixTime, value};
 
 /// The settings that are read. A recording without names holds no others.
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 18] = [
+    "AccountingStorageEnforce",
     "AccountingStorageTRES",
     "AccountingStorageType",
     "BOOT_TIME",
     "ClusterName",
     "GresTypes",
+    "JobAcctGatherFrequency",
     "JobAcctGatherType",
     "MaxDBDMsgs",
     "MaxJobCount",
@@ -75,7 +77,7 @@ pub(super) fn scrub(line: &str, aliases: &mut Aliases) -> String {
     }
 }
 
-fn name_and_uid(text: &str) -> Option<(&str, u32)> {
+pub(super) fn name_and_uid(text: &str) -> Option<(&str, u32)> {
     let (name, uid) = text.strip_suffix(')')?.rsplit_once('(')?;
     Some((name, uid.parse().ok()?))
 }
@@ -184,6 +186,14 @@ impl Config {
             has_accounting: settings.text("AccountingStorageType").ends_with("slurmdbd"),
             settings,
         })
+    }
+
+    /// Whether Slurm measures what jobs use.
+    pub fn gathers_usage(&self) -> bool {
+        !matches!(
+            self.settings.text("JobAcctGatherType"),
+            "" | "jobacct_gather/none"
+        )
     }
 
     /// A number in `SchedulerParameters`.

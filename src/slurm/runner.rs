@@ -91,6 +91,10 @@ impl Runner {
             .env_clear()
             .envs(inherited.into_iter().flatten())
             .envs(FIXED)
+            .envs(
+                call.marks_times
+                    .then(|| ("SLURM_TIME_FORMAT", format!("%s{mark}"))),
+            )
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

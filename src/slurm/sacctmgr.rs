@@ -1,6 +1,6 @@
 //! What slurmdbd says of its own settings and of our rights, from `sacctmgr`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::aliases::rewrite_row;
 use super::config::{self, PrivateData, Settings};
@@ -14,6 +14,8 @@ const FIRST_YEAR_WITHOUT_PRIVATE_DATA: u32 = 26;
 pub struct Database {
     /// What slurmdbd hides, where this release tells.
     pub private: Option<PrivateData>,
+    /// What slurm.conf hides, by this host's copy of it.
+    pub controller_private: PrivateData,
     /// Our account's rights.
     pub rights: Rights,
     /// The settings as text.
@@ -44,8 +46,12 @@ impl Database {
         );
         // slurm.conf's settings come first, and slurmdbd's replace them.
         let mut settings = Settings::default();
+        let mut controller_private = None;
         slurm.ask(&call)?.each_line(|line| {
             settings.insert(line);
+            controller_private = controller_private
+                .take()
+                .or_else(|| PrivateData::of(&settings).ok());
             Ok(())
         })?;
         settings.required("SLURMDBD_VERSION")?;
@@ -58,15 +64,17 @@ impl Database {
             .is_ok_and(|year: u32| year < FIRST_YEAR_WITHOUT_PRIVATE_DATA);
         Ok(Self {
             private: tells.then(|| PrivateData::of(&settings)).transpose()?,
-            rights: rights(slurm)?,
+            controller_private: controller_private.context("sacctmgr shows no PrivateData")?,
+            rights: rights(slurm, &settings)?,
             settings,
         })
     }
 }
 
-fn rights(slurm: &Slurm) -> Result<Rights> {
+fn rights(slurm: &Slurm, settings: &Settings) -> Result<Rights> {
     let identity = slurm.identity();
-    if identity.uid == 0 {
+    let slurm_user = config::name_and_uid(settings.text("SlurmUser"));
+    if identity.uid == 0 || slurm_user.is_some_and(|(_, uid)| uid == identity.uid) {
         return Ok(Rights::Operator);
     }
     let Some(name) = identity.name else {

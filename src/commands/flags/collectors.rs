@@ -36,6 +36,8 @@ pub struct CollectorFlags {
     settle: Duration,
     #[command(flatten)]
     intervals: Intervals,
+    #[arg(skip)]
+    pub polls_once: bool,
 }
 
 impl CollectorFlags {
@@ -47,6 +49,7 @@ impl CollectorFlags {
             max_lookups: self.max_lookups,
             has_per_node_series: self.has_per_node_series,
             settle: self.settle,
+            polls_once: self.polls_once,
         }
     }
 

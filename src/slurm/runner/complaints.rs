@@ -12,8 +12,10 @@ const MAX_LINE_BYTES: usize = 500;
 static ERROR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(^|[ :])(error|fatal):").expect("a valid pattern"));
 
-/// Remarks on slurm.conf, which every client prints as errors and which change no answer.
-const REMARKS: [&str; 3] = [
+/// Remarks on slurm.conf, which every client prints as errors and which change no answer, and
+/// munge's advice, which comes before the error that names the cause.
+const REMARKS: [&str; 4] = [
+    "If munged is up",
     "error: Ignoring ",
     " is defunct",
     "specified more than once",

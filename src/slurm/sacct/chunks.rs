@@ -18,7 +18,7 @@ pub struct Chunks {
     longest: i64,
     /// What `MaxQueryTimeRange` has been found to allow.
     allowed: i64,
-    sparse_until: UnixTime,
+    sparse: Range<UnixTime>,
 }
 
 impl Chunks {
@@ -34,7 +34,7 @@ impl Chunks {
             (FIRST_SPAN.min(longest), longest)
         };
         Self {
-            sparse_until: range.start,
+            sparse: 0..0,
             rest: range,
             span,
             longest,
@@ -42,13 +42,10 @@ impl Chunks {
         }
     }
 
-    /// Lets empty windows grow freely up to `time`, for a stretch that has been listed before.
+    /// Lets windows grow freely in a stretch that was empty when it was last listed.
     #[must_use]
-    pub fn sparse_until(self, time: UnixTime) -> Self {
-        Self {
-            sparse_until: time,
-            ..self
-        }
+    pub fn sparse_in(self, sparse: Range<UnixTime>) -> Self {
+        Self { sparse, ..self }
     }
 
     /// Reads the next window, and returns it. `list` says how many rows it got.
@@ -58,8 +55,13 @@ impl Chunks {
     ) -> Result<Option<Range<UnixTime>>> {
         while !self.rest.is_empty() {
             let start = self.rest.start;
-            let span = (self.span.min(self.allowed).min(self.rest.end - start))
-                .min(self.longest.max(self.sparse_until - start));
+            let sparse = if self.sparse.contains(&start) {
+                self.sparse.end - start
+            } else {
+                0
+            };
+            let longest = self.longest.max(sparse).min(self.allowed);
+            let span = self.span.min(longest).min(self.rest.end - start);
             let window = start..start + span;
             match list(&window) {
                 Ok(rows) => {
@@ -96,7 +98,7 @@ mod tests {
             length in 0_i64..200_000, per_second in 0_i64..50, max_range in 60_i64..20_000
         ) {
             let rest = 1000..1000 + length;
-            let mut chunks = Chunks { rest, span: FIRST_SPAN, longest: Chunks::LONGEST, allowed: i64::MAX, sparse_until: 0 };
+            let mut chunks = Chunks { rest, span: FIRST_SPAN, longest: Chunks::LONGEST, allowed: i64::MAX, sparse: 0..0 };
             let list = |window: &Range<i64>| {
                 ensure!(window.end - window.start <= max_range, "Too wide of a date range in query");
                 Ok(((window.end - window.start) * per_second) as usize)

@@ -181,7 +181,7 @@ impl Run {
     }
 
     /// What selects it alone. A raw id also selects the whole array or heterogeneous job that it heads.
-    pub(super) fn selector(&self) -> String {
+    pub fn selector(&self) -> String {
         match self.id {
             JobId::Task { array, .. } if array == self.key.id => self.printed_id.clone(),
             JobId::Single(_) if self.printed_id.ends_with("+0") => self.printed_id.clone(),

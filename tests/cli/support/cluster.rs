@@ -28,6 +28,10 @@ impl Default for Cluster {
             .answer("rights", "None||\n")
             .answer("sdiag", "Server thread count: 3\n");
         cluster.answer("squeue", format!("last_update_time={NOW} records=0\n"));
+        for listing in ["nodes", "reservations"] {
+            cluster.answer(listing, format!("last_update_time={NOW}, records=0\n"));
+        }
+        cluster.answer("licenses", "").answer("sshare", "");
         cluster.answer("sacct-jobs", "").answer("sacct-steps", "");
         cluster.answer(
             "partitions",
