@@ -154,11 +154,11 @@ class Cluster:
         wait_until(lambda: set(self.squeue("%T", "--states=all", "-j", job)) == {state}, f"job {job} to be {state}")
 
     def wait_for_reasons(self) -> None:
-        """Waits until the scheduler has given every pending job a reason."""
-        wait_until(
-            lambda: not any("None" in reasons.split(",") for reasons in self.squeue("%r", "--states=PENDING")),
-            "every pending job to have a reason",
-        )
+        """Waits until the scheduler has looked at every pending job."""
+        # A new array can have a reason before the pass that makes it eligible.
+        unseen = re.compile(r"[|,]None\b|^N/A\|(Resources|Priority|Nodes required)")
+        rows = ["squeue", "--all", "--noheader", "--states=PENDING", "--Format=EligibleTime:|,Reason:|"]
+        wait_until(lambda: not any(map(unseen.search, self.run(*rows).splitlines())), "the scheduler's verdicts")
 
     def cancel_all(self) -> None:
         """Empties the queue."""

@@ -39,6 +39,24 @@ class Metrics:
             sums[sample.labels[label]] += sample.value
         return {key: value for key, value in sums.items() if value}
 
+    def series(self, *prefixes: str) -> dict[tuple[str, frozenset[tuple[str, str]]], float]:
+        """Each series whose name starts with one of these, for comparing two scrapes."""
+        return {
+            (name, frozenset(sample.labels.items())): sample.value
+            for name, group in self.samples.items()
+            if name.startswith(prefixes)
+            for sample in group
+        }
+
+    def pending(self) -> dict[tuple[str, str], float]:
+        """Pending jobs by class and eligibility, leaving out the zeros."""
+        samples = self.select("slurm_pending_jobs")
+        return {(sample.labels["class"], sample.labels["eligible"]): sample.value for sample in samples if sample.value}
+
+    def succeeded(self, collector: str) -> bool:
+        """Whether the collector's last poll succeeded. It must have made one."""
+        return self.total("slurm_exporter_poll_success", collector=collector) == 1
+
     def label_values(self, label: str) -> set[str]:
         """Every value that this label has, in any metric."""
         return {sample.labels[label] for group in self.samples.values() for sample in group if label in sample.labels}

@@ -103,6 +103,7 @@ class Service:
 
     def __init__(self, name: str, *command: Word, user: str = "root", env: Environment | None = None) -> None:
         self.name = name
+        self.user = user
         self._log = scratch_dir(name=name) / "log"
         self._log_start = 0
         self._command, self._environment = _start(command, user, env)
