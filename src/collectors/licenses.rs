@@ -1,20 +1,39 @@
-//! Not built yet.
+//! Licence tokens: how many there are, and how many are in use or reserved.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::site::Site;
+use super::families::Families;
+use super::labels::Shortlist;
 use super::{Collector, Reading};
-use crate::slurm::Slurm;
+use crate::slurm::{Slurm, licenses};
 
-super::metric::metrics! {}
+const MAX_LICENSES: usize = 500;
 
-pub struct Licenses(pub Arc<Site>);
+super::metric::metrics! {
+    TOTAL = Gauge "slurm_license_tokens" [license] "The licence's tokens.";
+    USED = Gauge "slurm_license_used_tokens" [license] "The tokens that jobs hold.";
+    RESERVED = Gauge "slurm_license_reserved_tokens" [license] "The tokens that reservations hold.";
+}
+
+/// `PrivateData` does not cover licences, so this needs nothing of the site.
+pub struct Licenses(#[expect(dead_code)] pub Arc<super::site::Site>);
 
 impl Collector for Licenses {
-    fn poll(&mut self, _: &Slurm) -> Result<Reading> {
-        let _ = &self.0;
-        Ok(Reading::default())
+    fn poll(&mut self, slurm: &Slurm) -> Result<Reading> {
+        let licenses = licenses::read(slurm)?;
+        let in_use = licenses
+            .iter()
+            .map(|license| (&*license.name, f64::from(license.used)));
+        let names = Shortlist::of(in_use, MAX_LICENSES);
+        let mut out = Families::default();
+        for license in &licenses {
+            let name = names.label(&license.name);
+            out.add(&TOTAL, [name], license.total);
+            out.add(&USED, [name], license.used);
+            out.add(&RESERVED, [name], license.reserved);
+        }
+        Ok(out.into())
     }
 }
