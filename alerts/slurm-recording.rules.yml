@@ -44,12 +44,16 @@ groups:
           or on (cluster, job, instance)
           slurm:exporter_unnamed:info
 
-      # 1 if the collector succeeded within three intervals and a scrape, else 0.
+      # 1 if the collector succeeded within three intervals and a scrape, else 0. While its polls
+      # succeed it gets six, because the exporter asks a slow controller less often.
       - record: slurm:collector_fresh:bool
         expr: |
           (
-            time() - slurm_exporter_poll_last_success_timestamp_seconds
-              <= bool 3 * slurm_exporter_poll_interval_seconds + 1 * 60
+            time() - slurm_exporter_poll_last_success_timestamp_seconds <= bool 1 * 60 + (
+              6 * slurm_exporter_poll_interval_seconds and slurm_exporter_poll_success == 1
+              or
+              3 * slurm_exporter_poll_interval_seconds
+            )
             or
             0 * slurm_exporter_poll_interval_seconds
           )

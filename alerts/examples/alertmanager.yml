@@ -1,6 +1,7 @@
 # Routing and inhibition for the Slurm alerts. Put your own addresses in global and receivers.
 global:
   smtp_smarthost: localhost:25
+  smtp_require_tls: false  # Only because the relay is on this host.
   smtp_from: alertmanager@example.org
 
 templates:

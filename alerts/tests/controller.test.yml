@@ -324,6 +324,26 @@ tests:
               description: The controller is typically serving 15 requests at once. Commands are slow, and scheduling may be put off.
               runbook: docs/runbooks.md#slurmserverthreadshigh
 
+  - name: A saturated controller, which the exporter asks only every six minutes
+    interval: 1m
+    input_series: [
+      *up, *name,
+      {series: 'slurm_controller_server_threads', values: '90x300'},
+      {series: 'slurm_exporter_poll_last_success_timestamp_seconds{collector="scheduler"}', values: '0x5 360x5 720x5 1080x5'},
+      {series: 'slurm_exporter_poll_success{collector="scheduler"}', values: '1x300'},
+      {series: 'slurm_exporter_poll_interval_seconds{collector="scheduler"}', values: '60x300'},
+      {series: 'slurm_exporter_polls_total{collector="scheduler"}', values: '1x5 2x5 3x5 4x5'},
+    ]
+    alert_rule_test:
+      - eval_time: 22m
+        alertname: SlurmServerThreadsHigh
+        exp_alerts:
+          - exp_labels: {severity: warning, slurm_cluster: hpc}
+            exp_annotations:
+              summary: The controller is saturated with requests
+              description: The controller is typically serving 90 requests at once. Commands are slow, and scheduling may be put off.
+              runbook: docs/runbooks.md#slurmserverthreadshigh
+
   - name: Many threads under a high max_rpc_cnt
     interval: 1m
     input_series: [

@@ -31,11 +31,12 @@ export const partitionPicker = (metric: string): dashboard.QueryVariableBuilder 
 export const userPicker = (metric: string): dashboard.QueryVariableBuilder => oneOrAll("user", "User", metric);
 
 function clusterPickers(): dashboard.QueryVariableBuilder[] {
-  const named = 'name="$slurm_cluster"';
-  const chosen = `slurm_cluster_info{${named}, cluster="$cluster"}`;
+  // Until an exporter has read its cluster's name, the choice is empty and matches the build info.
+  const named = '__name__=~"slurm_cluster_info|slurm_exporter_build_info", name="$slurm_cluster"';
+  const chosen = `{${named}, cluster="$cluster"}`;
   return [
     picker("slurm_cluster", "Cluster", "slurm_cluster_info", "name").description("ClusterName in slurm.conf."),
-    picker("cluster", "Cluster label", `slurm_cluster_info{${named}}`).description(
+    picker("cluster", "Cluster label", `{${named}}`).description(
       "Tells apart clusters of the same name. Empty if you set no cluster label.",
     ),
     // With no all-value, All expands to this cluster's exporters alone.
