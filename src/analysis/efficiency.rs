@@ -118,6 +118,7 @@ mod tests {
         peak_gpus: None,
         is_incomplete: false,
         follows_resize: false,
+        memory_need: crate::slurm::sacct::MemoryNeed::NONE,
     };
 
     fn ratios(run: &Run, usage: Usage) -> [Option<f64>; 3] {

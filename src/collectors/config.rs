@@ -59,6 +59,10 @@ impl Collector for ConfigCollector {
         let config = self.site.config(slurm)?;
         // The limits below are needed most while slurmdbd is down, so that is no failure here.
         let database = config.has_accounting.then(|| self.site.database(slurm));
+        if matches!(database, Some(Ok(_))) && self.site.privacy().accounting != Names::Published {
+            // The accounting collector needs this answer, and asks the controller nothing.
+            let _ = self.site.is_operator(slurm, &config);
+        }
         self.log_privacy(database.and_then(Result::err));
 
         let mut out = Families::default();

@@ -123,6 +123,11 @@ impl Families {
         });
     }
 
+    /// Takes out a whole family.
+    pub fn remove(&mut self, descriptor: &Descriptor) {
+        self.by_name.remove(descriptor.name);
+    }
+
     fn update<'a>(
         &mut self,
         descriptor: &'static Descriptor,

@@ -57,7 +57,7 @@ impl From<Families> for Reading {
 }
 
 /// What the command line decides for the collectors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The collectors that are on, and how often each polls.
     pub intervals: BTreeMap<CollectorId, Duration>,
@@ -186,22 +186,6 @@ impl CollectorId {
             Self::Licenses => Box::new(licenses::Licenses(site)),
             Self::Reservations => Box::new(reservations::Reservations(site)),
             Self::Accounting => Box::new(accounting::Accounting::new(site, state)),
-        }
-    }
-}
-
-#[cfg(test)]
-impl Options {
-    /// These collectors, with small caps, for tests.
-    pub fn with(intervals: impl IntoIterator<Item = (CollectorId, Duration)>) -> Self {
-        Self {
-            intervals: intervals.into_iter().collect(),
-            max_users: 5,
-            publishes_names: false,
-            max_lookups: 5,
-            has_per_node_series: false,
-            settle: Duration::ZERO,
-            polls_once: false,
         }
     }
 }

@@ -60,6 +60,8 @@ pub struct Queue {
     /// Every start before this time has been counted.
     counted_until: Option<UnixTime>,
     starts: BTreeMap<String, u64>,
+    /// Whether a table with nobody else's jobs would be a change, or follow a failure.
+    expects_others: bool,
 }
 
 impl Queue {
@@ -73,6 +75,7 @@ impl Queue {
             lookups: Lookups::default(),
             counted_until: None,
             starts: BTreeMap::new(),
+            expects_others: false,
         }
     }
 
@@ -94,10 +97,19 @@ impl Collector for Queue {
         let mut census = Census::new(&self.memory.jobs, self.counted_until);
         let mut arrays = Arrays::default();
         let (table, folded) = self.site.if_visible(slurm, Private::Jobs, || {
-            squeue::read(slurm, |table, job| {
+            let (own_uid, mut sees_others) = (slurm.identity().uid, false);
+            let expected_others = std::mem::replace(&mut self.expects_others, true);
+            let answer = squeue::read(slurm, |table, job| {
                 census.now = table.time;
+                sees_others |= job.uid != own_uid;
                 arrays.sort(job, &mut census);
-            })
+            })?;
+            // This is also how a table looks once PrivateData has been turned on.
+            if expected_others && !sees_others {
+                self.site.doubt_settings();
+            }
+            self.expects_others = sees_others;
+            Ok(answer)
         })?;
         census.now = table.time;
         let partitions = self.site.known_partitions(slurm).unwrap_or_default();
@@ -122,6 +134,10 @@ impl Collector for Queue {
             closures: &self.memory.partitions,
             max_users: self.site.options.max_users,
             unverified_arrays,
+            sees_gpus: self
+                .site
+                .known_config()
+                .is_some_and(|config| config.shows_all_gpus()),
         }
         .describe(&mut self.starts);
         Ok(Reading {

@@ -115,7 +115,8 @@ const RPC_COLUMNS: [(Section, &str, Metric<1>); 7] = [
 pub struct Scheduler {
     site: Arc<Site>,
     users: UserRpcs,
-    last_reset: Option<u64>,
+    /// What changes when the controller is restarted or reconfigured.
+    epoch: Option<[Option<u64>; 2]>,
     has_failed: bool,
 }
 
@@ -124,7 +125,7 @@ impl Scheduler {
         Self {
             site,
             users: UserRpcs::default(),
-            last_reset: None,
+            epoch: None,
             has_failed: false,
         }
     }
@@ -136,11 +137,24 @@ impl Collector for Scheduler {
         let statistics = Statistics::read(slurm)?;
         self.has_failed = false;
 
-        let reset = statistics.value(Section::General, "Data since");
-        let reset_before = std::mem::replace(&mut self.last_reset, reset);
-        self.site.controller_answered(
-            had_failed || reset_before.is_some_and(|before| Some(before) != reset),
-        );
+        // Before 23.11, reconfiguring leaves the statistics as they are.
+        let rpcs = statistics.table(Section::RpcTypes).iter();
+        let reconfigured = rpcs
+            .filter(|rpc| rpc.name == "REQUEST_RECONFIGURE")
+            .find_map(|rpc| rpc.columns.get("count"));
+        let epoch = [
+            statistics.value(Section::General, "Data since"),
+            reconfigured.copied(),
+        ];
+        if self
+            .epoch
+            .replace(epoch)
+            .is_some_and(|before| before != epoch)
+            || had_failed
+        {
+            self.site.doubt_settings();
+        }
+        self.site.controller_answered();
         let time = statistics
             .value(Section::General, "sdiag output at")
             .and_then(|time| u32::try_from(time).ok());

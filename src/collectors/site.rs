@@ -11,7 +11,7 @@ use super::{CollectorId, Options};
 use crate::slurm::config::{Config, Private, PrivateData};
 use crate::slurm::partitions::{self, Partitions};
 use crate::slurm::sacctmgr::{Database, Rights};
-use crate::slurm::{Slurm, UnixTime};
+use crate::slurm::{Identity, Slurm, UnixTime, assoc_mgr};
 
 const PARTIAL_VIEW: &str = "so this account would see only part of the cluster";
 
@@ -43,6 +43,7 @@ pub struct Site {
     pub config_is_wanted: Notify,
     config: SharedRead<Config>,
     database: SharedRead<Database>,
+    own_uid_there: SharedRead<u32>,
     partitions: Option<SharedRead<Partitions>>,
     dbd_queue: Mutex<DbdQueue>,
     public_job: Mutex<Option<String>>,
@@ -61,6 +62,7 @@ impl Site {
             partitions: options
                 .interval(CollectorId::Partitions)
                 .map(SharedRead::new),
+            own_uid_there: SharedRead::new(config_interval),
             dbd_queue: Mutex::default(),
             public_job: Mutex::default(),
             options,
@@ -97,15 +99,19 @@ impl Site {
         latest.or_else(|| self.partitions(slurm)?.ok())
     }
 
-    /// Notes that the controller answered, and whether it has restarted or come back since it last did.
-    pub fn controller_answered(&self, has_restarted: bool) {
-        if has_restarted {
-            self.config.outdate();
-            self.database.outdate();
-        }
-        if has_restarted || self.privacy().controller == Names::Withheld {
+    /// Notes that the controller answered, so that settings which could not be read are tried again.
+    pub fn controller_answered(&self) {
+        if self.privacy().controller == Names::Withheld {
             self.config_is_wanted.notify_one();
         }
+    }
+
+    /// Has the settings read again, because the controller may have been restarted or reconfigured.
+    pub fn doubt_settings(&self) {
+        self.config.outdate();
+        self.database.outdate();
+        self.own_uid_there.outdate();
+        self.config_is_wanted.notify_one();
     }
 
     /// Runs `read` only if Slurm would answer it in full: `PrivateData` gives no error of its own.
@@ -115,30 +121,25 @@ impl Site {
         kind: Private,
         read: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        if self.known_config().is_some() {
+        if self
+            .known_config()
+            .is_some_and(|config| config.private.hides(kind))
+        {
             self.check_visible(slurm, kind)?;
-            return read();
         }
-        // A controller that is down is not asked a second question.
+        // In this order, a controller that is down is not asked a second question.
         let answer = read()?;
         self.check_visible(slurm, kind).map(|()| answer)
     }
 
     fn check_visible(&self, slurm: &Slurm, kind: Private) -> Result<()> {
-        // With the `config` collector on, keeping this fresh is its work.
-        let config = match (
-            self.known_config(),
-            self.options.interval(CollectorId::Config),
-        ) {
-            (Some(config), Some(_)) => Ok(config),
-            _ => self.config.current_or_latest(|| Config::read(slurm)),
-        };
-        match config {
+        match self.config.current_or_latest(|| Config::read(slurm)) {
             Ok(config) if config.private.hides(kind) => self.require_operator(
                 slurm,
                 &config,
                 &format!("slurm.conf has PrivateData={}", kind.name()),
             ),
+            // That is the `config` collector's failure to report.
             Ok(_) | Err(_) => Ok(()),
         }
     }
@@ -148,7 +149,19 @@ impl Site {
         if [0, config.slurm_uid].contains(&slurm.identity().uid) {
             return Ok(true);
         }
-        Ok(config.has_accounting && self.database(slurm)?.rights == Rights::Operator)
+        if !config.has_accounting || self.database(slurm)?.rights != Rights::Operator {
+            return Ok(false);
+        }
+        let _ = self.own_uid_there.current(|| assoc_mgr::own_uid(slurm));
+        Ok(!self.is_stranger(slurm))
+    }
+
+    /// Whether the controller was found to have another uid, or none, for our account's name.
+    /// Rights are granted to a name and checked by uid, so ours then have no effect.
+    pub fn is_stranger(&self, slurm: &Slurm) -> bool {
+        self.own_uid_there
+            .latest()
+            .is_some_and(|uid| *uid != slurm.identity().uid)
     }
 
     /// Fails with the remedy unless our account sees everything. `why` says what is hidden.
@@ -169,7 +182,15 @@ impl Site {
     pub fn refusal(&self, slurm: &Slurm, why: &str) -> anyhow::Error {
         // The remedy should work at the next poll, not in an hour.
         self.database.outdate();
-        let name = slurm.identity().name.unwrap_or_else(|| "NAME".into());
+        let Identity { uid, name } = slurm.identity();
+        let name = name.unwrap_or_else(|| "NAME".into());
+        if self.is_stranger(slurm) {
+            self.own_uid_there.outdate();
+            return anyhow!(
+                "{why}, {PARTIAL_VIEW}. {name} is an operator, but the controller does not know it \
+                 as uid {uid}: give it that uid on the hosts of slurmctld and slurmdbd, and restart them"
+            );
+        }
         anyhow!(
             "{why}, {PARTIAL_VIEW}. Make it an operator: `sacctmgr add user {name} account=ACCOUNT \
              adminlevel=operator`, or `sacctmgr modify user {name} set adminlevel=operator` if Slurm \

@@ -188,6 +188,17 @@ impl Config {
         })
     }
 
+    /// Whether every GPU that a job has shows among its resources, which is so if there are none.
+    pub fn shows_all_gpus(&self) -> bool {
+        let lists = |key, name| {
+            self.settings
+                .text(key)
+                .split(',')
+                .any(|entry| entry == name)
+        };
+        !lists("GresTypes", "gpu") || lists("AccountingStorageTRES", "gres/gpu")
+    }
+
     /// Whether Slurm measures what jobs use.
     pub fn gathers_usage(&self) -> bool {
         !matches!(

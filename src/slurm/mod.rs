@@ -3,6 +3,7 @@
 pub mod aliases;
 mod answer;
 pub mod array;
+pub mod assoc_mgr;
 mod call;
 pub mod config;
 pub mod licenses;

@@ -4,6 +4,7 @@
 //! would drop the steps that ended before it, and their CPU time with them.
 
 mod chunks;
+mod memory_need;
 mod run;
 mod usage;
 
@@ -16,6 +17,7 @@ use super::aliases::{Aliases, rewrite_row};
 use super::call::Scrub;
 use super::{Call, MARK, Slurm, Target, UnixTime};
 pub use chunks::Chunks;
+pub use memory_need::MemoryNeed;
 pub use run::{Run, RunKey, RunState};
 pub use usage::Usage;
 

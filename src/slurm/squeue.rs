@@ -91,6 +91,8 @@ pub struct Job<'a> {
     pub phase: Phase,
     /// Its owner.
     pub user: Cow<'a, str>,
+    /// Its owner's uid.
+    pub uid: u32,
     /// When it started, if it did.
     pub started_at: Option<UnixTime>,
     /// One partition, or several with commas between them.
@@ -149,7 +151,7 @@ pub fn read(slurm: &Slurm, mut visit: impl FnMut(Table, Job)) -> Result<(Table, 
     Ok((table, table.records - rows))
 }
 
-fn parse_header(line: &str) -> Option<Table> {
+pub(super) fn parse_header(line: &str) -> Option<Table> {
     let (time, records) = line
         .strip_prefix("last_update_time=")?
         .split_once(" records=")?;
@@ -175,13 +177,14 @@ fn parse_row(fields: [&str; COLUMNS.len()]) -> Result<Job<'_>, BadRow> {
         tres,
         reason,
     ] = fields;
-    let phase = Phase::parse(state)?;
+    let (phase, uid) = (Phase::parse(state)?, value::wrapped_u32(uid)?);
     // A job that waits has an estimate here, and one that was cancelled while waiting has its end.
     let has_started = phase != Phase::Pending && !matches!(unless_null(host), "n/a" | "");
     Ok(Job {
         id: JobId::parse(id)?,
         phase,
-        user: value::user_name(user, value::wrapped_u32(uid)?),
+        user: value::user_name(user, uid),
+        uid,
         started_at: if has_started {
             value::time(start)?
         } else {

@@ -199,3 +199,23 @@ fn a_folder_that_is_no_recording_or_a_newer_one_is_refused() {
         .once(&COLLECTORS, &[])
         .failed_with("should come from `slurm-exporter record`");
 }
+
+#[test]
+fn an_operator_whose_uid_the_controller_does_not_know_is_no_operator() {
+    let cluster = cluster();
+    cluster
+        .configure("PrivateData = jobs")
+        .answer("rights", "Operator||\n");
+    cluster
+        .answer("own-uid", "UserName=watcher(7000) DefAccount=physics\n")
+        .once(&COLLECTORS, &[])
+        .metrics();
+    let run = cluster
+        .answer("own-uid", "UserName=watcher(4294967294)\n")
+        .once(&COLLECTORS, &[]);
+    assert_eq!(
+        run.failed_with("does not know it as uid 7000")
+            .get("slurm_pending_jobs"),
+        None
+    );
+}

@@ -413,3 +413,19 @@ fn every_breakdown_adds_up_under_the_cap_on_users() {
     assert!(users.collect::<std::collections::BTreeSet<_>>().len() <= 501);
     assert!(metrics.get("slurm_exporter_series collector=queue") < Some(9000.0));
 }
+
+#[test]
+fn gpus_that_slurm_does_not_track_are_absent_and_not_zero() {
+    let cluster = Cluster::default();
+    cluster.answer("squeue", table(NOW, &[READY], 0));
+    let gpus = |settings| metrics(cluster.configure(settings), &[]).get("slurm_pending_gpus");
+    assert_eq!(
+        gpus("GresTypes = gpu\nAccountingStorageTRES = cpu,mem"),
+        None
+    );
+    assert_eq!(
+        gpus("GresTypes = gpu\nAccountingStorageTRES = cpu,gres/gpu"),
+        Some(0.0)
+    );
+    assert_eq!(gpus("GresTypes = (null)"), Some(0.0));
+}

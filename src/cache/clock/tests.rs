@@ -47,7 +47,10 @@ struct Bench {
 
 impl Bench {
     fn start(scripts: &[(CollectorId, &'static str)]) -> Self {
-        let options = Options::with(scripts.iter().map(|&(id, _)| (id, MINUTE)));
+        let options = Options {
+            intervals: scripts.iter().map(|&(id, _)| (id, MINUTE)).collect(),
+            ..Options::default()
+        };
         let board = Board::new(Site::new(options), None);
         let slurm = Slurm::replay(Recording::demo().unwrap());
         let spawn = |&(id, script): &(_, &'static str)| {
@@ -135,7 +138,7 @@ async fn a_panic_is_one_collectors_failure_and_invents_nothing() {
 async fn a_restart_of_the_controller_wakes_only_the_config_collector() {
     let bench = Bench::start(&[(CollectorId::Config, ""), (CollectorId::Queue, "")]);
     bench.metrics_at(10).await;
-    bench.board.site().controller_answered(true);
+    bench.board.site().doubt_settings();
     bench.metrics_at(20).await;
     assert_eq!(
         (bench.poll_seconds(0), bench.poll_seconds(1)),

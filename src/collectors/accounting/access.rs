@@ -53,12 +53,17 @@ pub fn check_access(site: &Site, slurm: &Slurm) -> Result<Access> {
         .private
         .as_ref()
         .map(|private| private.hides(Private::Jobs));
-    let public_job = match (hides_jobs, database.rights) {
+    let rights = if site.is_stranger(slurm) {
+        Rights::Ordinary
+    } else {
+        database.rights
+    };
+    let public_job = match (hides_jobs, rights) {
         (None, Rights::Ordinary) => someone_elses_job(slurm, site.public_job())?,
         _ => None,
     };
     site.set_public_job(public_job.clone());
-    match (hides_jobs, database.rights) {
+    match (hides_jobs, rights) {
         (Some(false), _) | (Some(true), Rights::Operator) => Ok(Access::Whole),
         (Some(true), _) => Err(site.refusal(slurm, "slurmdbd.conf has PrivateData=jobs")),
         (None, Rights::Operator) => Ok(Access::WholeButMaybePrivate),

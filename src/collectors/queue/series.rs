@@ -18,7 +18,7 @@ use crate::slurm::value::Resources;
 crate::collectors::metric::metrics! {
     PENDING = Gauge "slurm_pending_jobs" [class, eligible] "Pending jobs by whose move it is. Each array task and heterogeneous component is a job.";
     PENDING_CPUS = Gauge "slurm_pending_cpus" [class] "CPUs that pending jobs ask for. A lower bound, as Slurm does not count whole nodes for an exclusive job.";
-    PENDING_GPUS = Gauge "slurm_pending_gpus" [class] "GPUs that pending jobs ask for.";
+    PENDING_GPUS = Gauge "slurm_pending_gpus" [class] "GPUs that pending jobs ask for. No GPU figure of the queue is published unless AccountingStorageTRES has gres/gpu.";
     PENDING_MEMORY = Gauge "slurm_pending_memory_bytes" [class] "Memory that pending jobs ask for.";
     BY_REASON = Gauge "slurm_reason_pending_jobs" [reason, class] "Pending jobs by Slurm's reason code.";
     BY_QOS = Gauge "slurm_qos_pending_jobs" [qos, class] "Pending jobs by QOS, which is __multiple__ for a job that names several.";
@@ -54,6 +54,8 @@ pub struct Sources<'a> {
     pub closures: &'a Blocks<String>,
     pub max_users: usize,
     pub unverified_arrays: usize,
+    /// Whether a job with no GPU among its resources is known to have none.
+    pub sees_gpus: bool,
 }
 
 fn add_resources<const N: usize>(
@@ -92,6 +94,19 @@ impl<'a> Sources<'a> {
         self.describe_ages(&names, &listed, &mut out, &mut backlog);
         self.describe_active(&names, &listed, &mut out);
         self.describe_users(&mut out);
+        let mut loads = self
+            .counts
+            .pending
+            .values()
+            .chain(self.counts.active.values());
+        if !self.sees_gpus && loads.all(|load| load.resources.gpus == 0.0) {
+            for descriptor in METRICS
+                .iter()
+                .filter(|descriptor| descriptor.name.ends_with("_gpus"))
+            {
+                out.remove(descriptor);
+            }
+        }
 
         let mut counters: BTreeMap<_, _> = names
             .iter()

@@ -16,6 +16,7 @@ pub struct Chunks {
     rest: Range<UnixTime>,
     span: i64,
     longest: i64,
+    target_rows: usize,
     /// What `MaxQueryTimeRange` has been found to allow.
     allowed: i64,
     sparse: Range<UnixTime>,
@@ -35,6 +36,7 @@ impl Chunks {
         };
         Self {
             sparse: 0..0,
+            target_rows: TARGET_ROWS,
             rest: range,
             span,
             longest,
@@ -46,6 +48,15 @@ impl Chunks {
     #[must_use]
     pub fn sparse_in(self, sparse: Range<UnixTime>) -> Self {
         Self { sparse, ..self }
+    }
+
+    /// Aims at this many rows a window, for a reader that has many to get through.
+    #[must_use]
+    pub fn holding(self, target_rows: usize) -> Self {
+        Self {
+            target_rows,
+            ..self
+        }
     }
 
     /// Reads the next window, and returns it. `list` says how many rows it got.
@@ -65,7 +76,7 @@ impl Chunks {
             let window = start..start + span;
             match list(&window) {
                 Ok(rows) => {
-                    let fitting = span.saturating_mul(TARGET_ROWS as i64) / rows.max(1) as i64;
+                    let fitting = span.saturating_mul(self.target_rows as i64) / rows.max(1) as i64;
                     self.span = fitting.clamp(1, span.saturating_mul(4));
                     self.rest.start = window.end;
                     return Ok(Some(window));
@@ -98,7 +109,7 @@ mod tests {
             length in 0_i64..200_000, per_second in 0_i64..50, max_range in 60_i64..20_000
         ) {
             let rest = 1000..1000 + length;
-            let mut chunks = Chunks { rest, span: FIRST_SPAN, longest: Chunks::LONGEST, allowed: i64::MAX, sparse: 0..0 };
+            let mut chunks = Chunks { rest, span: FIRST_SPAN, longest: Chunks::LONGEST, allowed: i64::MAX, sparse: 0..0, target_rows: TARGET_ROWS };
             let list = |window: &Range<i64>| {
                 ensure!(window.end - window.start <= max_range, "Too wide of a date range in query");
                 Ok(((window.end - window.start) * per_second) as usize)

@@ -1,6 +1,6 @@
 //! What the steps of a run used between them.
 
-use super::COLUMNS;
+use super::{COLUMNS, MemoryNeed};
 use crate::slurm::BadRow;
 use crate::slurm::value::{self, amount, number};
 
@@ -17,6 +17,8 @@ pub struct Usage {
     pub is_incomplete: bool,
     /// Whether the run continues one that was resized.
     pub follows_resize: bool,
+    /// What advice on memory must cover.
+    pub memory_need: MemoryNeed,
 }
 
 impl Usage {
@@ -35,6 +37,7 @@ impl Usage {
         if totals.is_empty() && total_cpu == 0.0 && max_rss.is_empty() {
             // A step that failed to launch used nothing, and the extern step usually holds nothing.
             self.is_incomplete |= name != "extern" && elapsed != "0";
+            self.memory_need.add_step(name, fields, 0.0, 0.0);
             return Ok(());
         }
         let (mut polled_cpu, mut memory, mut gpu_percent, mut gpu_memory) = (0.0, 0.0, None, 0.0);
@@ -53,6 +56,8 @@ impl Usage {
         if memory == 0.0 && !max_rss.is_empty() {
             memory = amount(max_rss)? * f64::from(number::<u32>(tasks)?);
         }
+        self.memory_need
+            .add_step(name, fields, total_cpu.max(polled_cpu), memory);
         raise(
             &mut self.peak_memory_bytes,
             Some(memory).filter(|&bytes| bytes > 0.0),
@@ -130,6 +135,7 @@ mod tests {
             cpu_seconds: Some(61.5),
             peak_memory_bytes: Some(400.0),
             peak_gpus: Some(1.5),
+            memory_need: found.memory_need,
             ..Usage::default()
         };
         assert_eq!(found, expected);
