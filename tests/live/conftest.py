@@ -5,6 +5,8 @@ import pytest
 from harness import RELEASE, Cluster, load_scenario
 from harness.process import recent_logs
 
+pytest.register_assert_rewrite("outage")
+
 
 def pytest_addoption(parser):
     parser.addoption("--newest-release", default=RELEASE, help="where one_release tests run")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import eventually, once, wait_until
+from harness import eventually, once, only, wait_until
 
 READY = ("ready", "true")
 HELD = ("held", "false")
@@ -18,12 +18,12 @@ def blocker(cluster):
     cluster.cancel_all()
 
 
-def assert_pending(cluster, expected, *flags):
+def assert_pending(cluster, expected):
     """Gives the scheduler time for its verdicts. The total must be right at every moment."""
     cluster.wait_for_reasons()
 
     def check():
-        metrics = once(cluster, "--no-collector.accounting", *flags)
+        metrics = once(cluster, *only("queue"))
         if metrics.total("slurm_pending_jobs") != sum(expected.values()):
             pytest.fail(f"{metrics.pending()} is not {expected}: {cluster.squeue('%i %T %r')}")
         assert metrics.pending() == expected, cluster.squeue("%i %T %r")
@@ -144,7 +144,9 @@ def test_lookups_are_capped_and_the_total_stays_right(cluster):
         cluster.run("scontrol", "hold", f"{array}_3")
     assert_pending(cluster, {READY: 45, HELD: 5})
 
-    capped = once(cluster, "--collector.queue.max-lookups=2")
+    capped = once(cluster, *only("config", "queue"), "--collector.queue.max-lookups=2")
     assert capped.total("slurm_pending_jobs") == 50
     assert capped.total("slurm_exporter_unverified_arrays") == 3
-    assert capped.total("slurm_exporter_commands_total", collector="queue") == 1 + 2
+    uncapped = once(cluster, *only("config", "queue"))
+    commands = [metrics.total("slurm_exporter_commands_total") for metrics in (capped, uncapped)]
+    assert commands[1] - commands[0] == 3

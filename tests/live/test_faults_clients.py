@@ -61,7 +61,7 @@ def test_it_starts_while_the_controller_is_down_and_says_so():
 # Rate limiting came with Slurm 23.02.
 @pytest.mark.releases("24.11", "26.05")
 def test_rate_limiting_slows_polls_and_spoils_no_number():
-    limits = "rl_enable,rl_bucket_size=3,rl_refill_rate=1,rl_refill_period=1,rl_log_freq=0"
+    limits = "rl_enable,rl_bucket_size=3,rl_refill_rate=2,rl_refill_period=1,rl_log_freq=0"
     with watched(conf={"SlurmctldParameters": limits}) as watch:
         watch.until_recovered()
         account = f"uid {watch.cluster.run('id', '-u', watch.exporter.user).strip()} "
@@ -72,7 +72,7 @@ def test_rate_limiting_slows_polls_and_spoils_no_number():
 @pytest.mark.releases("24.11", "26.05")
 def test_clients_that_are_rate_limited_for_ever_are_ended():
     """They retry in silence, and never give up by themselves."""
-    with watched(flags=["--slurm.timeout=8s"]) as watch:
+    with watched("--slurm.timeout=8s") as watch:
         settings = watch.cluster.dir / "slurm.conf"
         unlimited = settings.read_text()
         settings.write_text(f"{unlimited}SlurmctldParameters=rl_enable,rl_bucket_size=1,rl_refill_period=3600\n")

@@ -11,6 +11,7 @@ from harness import (
     Cluster,
     Exporter,
     Metrics,
+    fill_accounting,
     load_scenario,
     once,
     run_exporter,
@@ -21,6 +22,15 @@ OPERATOR = "watcher"
 NAMES = re.compile(r"\b(lab[123]|physics|biology)\b")
 POOLED = "__other__"
 PENDING_BY_USER = {"lab1": 7, "lab2": 86, "lab3": 1}
+FINISHED_BY_USER = {"lab1": 10 + 1, "lab2": 10, "lab3": 10}
+ACCOUNTING = (
+    "slurm_finished_",
+    "slurm_efficiency_",
+    "slurm_user_efficiency_",
+    "slurm_user_recent_",
+    "slurm_user_unused_",
+)
+SETTLED = {"SLURM_EXPORTER_COLLECTOR_ACCOUNTING_SETTLE": "0s"}
 
 
 @dataclass
@@ -41,20 +51,26 @@ def site(request):
     with Cluster(conf=PRIVATE if controller else {}, dbd_conf=PRIVATE if database else {}) as cluster:
         cluster.sacctmgr("add", "account", "staff")
         cluster.add_users(OPERATOR, accounts=["staff"], admin="Operator")
+        fill_accounting(cluster, jobs=30, hours=1)
         load_scenario(cluster)
         yield Site(cluster, controller, database)
 
 
 def test_an_ordinary_account_fails_with_the_remedy_and_publishes_no_part(site):
     # lab3 has jobs of its own, so Slurm's partial answer looks like a real one.
-    finished = run_exporter(site.cluster, "once", user="lab3", check=False)
+    finished = run_exporter(site.cluster, "once", user="lab3", env=SETTLED, check=False)
     metrics = Metrics(finished.stdout)
     assert metrics.succeeded("scheduler")
-    assert metrics.succeeded("queue") != site.hides_queue
+    assert metrics.succeeded("queue") == metrics.succeeded("fairshare") != site.hides_queue
+    assert metrics.succeeded("accounting") != site.hides_accounting
+    assert finished.returncode == 1
+    assert "PrivateData" in finished.stderr
+    assert "sacctmgr modify user lab3 set adminlevel=operator" in finished.stderr
+    if site.hides_accounting:
+        assert metrics.series(*ACCOUNTING) == {}
+    else:
+        assert metrics.by("slurm_user_recent_jobs", "user") == {POOLED: sum(FINISHED_BY_USER.values())}
     if site.hides_queue:
-        assert finished.returncode == 1
-        assert "PrivateData" in finished.stderr
-        assert "sacctmgr modify user lab3 set adminlevel=operator" in finished.stderr
         assert metrics.series("slurm_pending_", "slurm_active_", "slurm_user_pending_", "slurm_fairshare_") == {}
     else:
         assert metrics.pending() == SCENARIO_PENDING
@@ -62,13 +78,16 @@ def test_an_ordinary_account_fails_with_the_remedy_and_publishes_no_part(site):
 
 
 def test_an_operator_has_the_right_totals_and_names_nobody(site):
-    with Exporter(site.cluster, user=OPERATOR) as exporter:
+    with Exporter(site.cluster, user=OPERATOR, env=SETTLED) as exporter:
         metrics = exporter.metrics()
+        assert metrics.by("slurm_user_recent_jobs", "user") == {POOLED: sum(FINISHED_BY_USER.values())}
+        assert metrics.total("slurm_cluster_efficiency_ratio", resource="cpu") == pytest.approx(0.5, abs=0.001)
         assert metrics.pending() == SCENARIO_PENDING
         assert metrics.total("slurm_active_jobs") == 3
         assert set(map(metrics.succeeded, metrics.label_values("collector"))) == {True}
         if site.names_queue:
             assert metrics.by("slurm_user_pending_jobs", "user") == PENDING_BY_USER
+            assert NAMES.findall(str(metrics.series(*ACCOUNTING))) == []
             return
 
         assert metrics.by("slurm_user_pending_jobs", "user") == {POOLED: 94}
@@ -90,7 +109,9 @@ def test_no_name_slips_out_while_it_starts(site):
 
 
 def test_an_operator_may_publish_the_names(site):
-    metrics = once(site.cluster, "--users.publish", user=OPERATOR)
+    metrics = once(site.cluster, "--users.publish", user=OPERATOR, env=SETTLED)
+    assert metrics.by("slurm_user_recent_jobs", "user") == FINISHED_BY_USER
+    assert metrics.label_values("account") >= {"physics", "biology"}
     assert metrics.pending() == SCENARIO_PENDING
     assert metrics.by("slurm_user_pending_jobs", "user") == PENDING_BY_USER
     assert metrics.by("slurm_user_pending_jobs", "account") == {"physics": 94}
@@ -100,6 +121,17 @@ def test_an_operator_may_publish_the_names(site):
 def test_publishing_names_does_not_let_a_part_pass_for_the_whole(site):
     metrics = once(site.cluster, "--users.publish", user="lab3", check=False)
     assert metrics.get("slurm_pending_jobs") == (None if site.hides_queue else 94)
+    assert bool(metrics.series(*ACCOUNTING)) != site.hides_accounting
+
+
+def test_a_job_that_ends_under_an_operator_is_counted_and_not_named():
+    with Cluster(dbd_conf=PRIVATE) as cluster:
+        cluster.add_users(OPERATOR, admin="Operator")
+        with Exporter(cluster, user=OPERATOR, env=SETTLED) as exporter:
+            cluster.submit(script="true")
+            metrics = exporter.wait_for(lambda metrics: metrics.get("slurm_finished_jobs_total"), "a finished job")
+            assert metrics.total("slurm_finished_jobs_total", user=POOLED, account=POOLED, state="completed") == 1
+            assert NAMES.findall(str(metrics.series(*ACCOUNTING))) == []
 
 
 def test_the_remedy_works_as_printed_without_a_restart():
@@ -109,6 +141,7 @@ def test_the_remedy_works_as_printed_without_a_restart():
         remedy = re.search(r"`sacctmgr (add user [^`]*)`", exporter.log)[1]
         cluster.sacctmgr(*remedy.replace("ACCOUNT", "physics").split())
         exporter.wait_for(lambda metrics: metrics.get("slurm_pending_jobs") == 1, "the queue")
+        exporter.fresh("fairshare", "accounting")
 
 
 @pytest.mark.parametrize("how", ["restart", "reconfigure"])

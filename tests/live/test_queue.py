@@ -4,9 +4,13 @@ import time
 
 import pytest
 
-from harness import Cluster, Exporter, eventually, once, run, wait_until
+from harness import Cluster, Exporter, eventually, once, only, run, wait_until
 
 OLDEST = "slurm_partition_oldest_ready_timestamp_seconds"
+
+
+def measure(cluster):
+    return once(cluster, *only("config", "scheduler", "queue", "partitions"))
 
 
 @pytest.fixture
@@ -16,7 +20,7 @@ def queue(cluster):
 
 
 def test_an_empty_queue_is_measured_as_zero(queue):
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.total("slurm_pending_jobs") == 0
     assert metrics.total("slurm_active_jobs", partition="secret", state="running") == 0
     assert metrics.get(OLDEST) is None
@@ -37,7 +41,7 @@ def test_an_empty_queue_is_measured_as_zero(queue):
 def test_gpus_count_once_however_they_are_asked_for(queue, request_):
     queue.wait_for_state(queue.submit(*request_.split()), "RUNNING")
     queue.submit(*request_.split(), "--array=1-3")
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.total("slurm_active_gpus") == metrics.total("slurm_user_active_gpus", user="lab1") == 2
     assert metrics.total("slurm_pending_gpus") == metrics.total("slurm_partition_pending_gpus", partition="cpu") == 6
 
@@ -47,7 +51,7 @@ def test_gpus_count_once_where_models_are_tracked(tracked):
     with Cluster(conf={"AccountingStorageTRES": tracked}) as cluster:
         cluster.wait_for_state(cluster.submit("--gpus=a100:2"), "RUNNING")
         cluster.submit("--gres=gpu:a100:1")
-        metrics = once(cluster)
+        metrics = measure(cluster)
         assert (metrics.total("slurm_active_gpus"), metrics.total("slurm_pending_gpus")) == (2, 1)
 
 
@@ -56,7 +60,7 @@ def test_gpus_count_where_accounting_does_not_track_them():
     with Cluster(conf={"AccountingStorageTRES": None}) as cluster:
         cluster.wait_for_state(cluster.submit("--gres=gpu:2"), "RUNNING")
         cluster.submit("--gpus=1")
-        metrics = once(cluster)
+        metrics = measure(cluster)
         # Absent says that they could not be measured. Zero would be wrong.
         assert (metrics.get("slurm_active_gpus"), metrics.get("slurm_pending_gpus")) in [(2, 1), (None, None)]
 
@@ -65,7 +69,7 @@ def test_each_component_of_a_heterogeneous_job_is_a_job(queue):
     queue.run(
         "sbatch", "--output=/dev/null", "--hold", "-c2", "--wrap=true", ":", "--hold", "-c3", "-pgpu", user="lab1"
     )
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.pending() == {("held", "false"): 2}
     assert metrics.by("slurm_partition_pending_cpus", "partition") == {"cpu": 2, "gpu": 3}
 
@@ -76,7 +80,7 @@ def test_suspended_and_requeued_jobs(queue):
     queue.run("scontrol", "suspend", suspended)
     queue.run("scontrol", "requeuehold", requeued)
     wait_until(lambda: not queue.squeue("%i", "--states=COMPLETING"), "the requeued job to be cleaned up")
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.by("slurm_active_jobs", "state") == {"suspended": 1}
     assert metrics.pending() == {("held", "false"): 1}
 
@@ -86,7 +90,7 @@ def test_a_reason_in_free_text_becomes_its_code(queue):
     try:
         job = queue.submit("--nodelist=n1")
         wait_until(lambda: queue.squeue("%r", "-j", job)[0].startswith("ReqNodeNotAvail, "), "a reason in free text")
-        assert once(queue).by("slurm_reason_pending_jobs", "reason", class_="unavailable") == {"ReqNodeNotAvail": 1}
+        assert measure(queue).by("slurm_reason_pending_jobs", "reason", class_="unavailable") == {"ReqNodeNotAvail": 1}
     finally:
         queue.run("scontrol", "update", "NodeName=n1", "State=RESUME")
 
@@ -96,7 +100,7 @@ def test_long_and_unusual_user_names_stay_whole_and_distinct(queue):
     queue.add_users(*names)
     for name in names:
         queue.submit("--hold", user=name)
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.by("slurm_user_pending_jobs", "user") == dict.fromkeys(names, 1)
     assert set(names) <= metrics.by("slurm_user_rpc_requests_total", "user").keys()
 
@@ -108,7 +112,7 @@ def test_hostile_job_names_and_comments_forge_nothing(queue):
         array = queue.submit("--exclusive", "--array=1-4", f"--comment={name}", name=name)
         queue.run("scontrol", "hold", f"{array}_2")
     queue.wait_for_reasons()
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.pending() == {("ready", "true"): 3 * len(names), ("held", "false"): len(names)}
     assert metrics.total("slurm_active_jobs") == 1
 
@@ -120,7 +124,7 @@ def test_a_name_that_imitates_a_record_changes_no_total_and_no_other_array(queue
         array = queue.submit("--exclusive", "--array=1-4", user=user, name=name)
         queue.run("scontrol", "hold", f"{array}_2")
     queue.wait_for_reasons()
-    metrics = once(queue)
+    metrics = measure(queue)
     assert metrics.by("slurm_user_pending_jobs", "user") == {"lab1": 4, "lab2": 4}
     assert metrics.by("slurm_user_pending_jobs", "class", user="lab1") == {"ready": 3, "held": 1}
     assert metrics.total("slurm_exporter_unverified_arrays") == 1
@@ -143,7 +147,7 @@ def test_hostile_account_names_stay_text(lawless):
     ]
     for account in plain + unprintable:
         lawless.submit("--hold", f"--account={account}")
-    metrics = once(lawless)
+    metrics = measure(lawless)
     lawless.cancel_all()
 
     assert metrics.pending() == {("held", "false"): len(plain + unprintable)}
@@ -160,7 +164,7 @@ def test_users_without_a_name_on_this_host_stay_distinct(lawless):
         run("userdel", user)
     # The controller remembers the names until it restarts.
     lawless.slurmctld.restart()
-    by_user = once(lawless).by("slurm_user_pending_jobs", "user")
+    by_user = measure(lawless).by("slurm_user_pending_jobs", "user")
     lawless.cancel_all()
     assert sorted(by_user.values()) == [1, 2]
     for user, count in jobs.items():

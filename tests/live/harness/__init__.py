@@ -2,7 +2,7 @@
 
 from .cluster import Cluster
 from .configuration import RELEASE, Node
-from .exporter import EXPORTER_USER, Exporter, once, run_exporter
+from .exporter import EXPORTER_USER, Exporter, once, only, run_exporter
 from .history import fill_accounting
 from .metrics import Metrics
 from .monitoring import Alertmanager, Prometheus
@@ -32,6 +32,7 @@ __all__ = [
     "load_scenario",
     "on_host",
     "once",
+    "only",
     "run",
     "run_exporter",
     "run_measured_jobs",

@@ -23,6 +23,11 @@ COLLECTORS = (
 )
 
 
+def only(*collectors: str) -> list[str]:
+    """The flags that turn every other collector off."""
+    return [f"--no-collector.{name}" for name in COLLECTORS if name not in collectors]
+
+
 def _environment(cluster: Cluster | None, env: Environment | None) -> Environment:
     return {**(cluster.env if cluster else {}), **(env or {})}
 
