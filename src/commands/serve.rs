@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use tokio::net::TcpListener;
+use anyhow::Result;
+use sd_notify::NotifyState;
 
 use super::flags::{CollectorFlags, LogFlags, SourceFlags, StateFlags, WebFlags};
 use super::signals;
@@ -27,6 +27,7 @@ pub struct Flags {
 
 pub fn run(flags: Flags) -> Result<ExitCode> {
     flags.log.start();
+    let security = flags.web.security()?;
     let slurm = flags.source.connect()?;
     // A recording must not touch the state of the real cluster.
     let state_dir = if slurm.is_replay() {
@@ -42,19 +43,26 @@ pub fn run(flags: Flags) -> Result<ExitCode> {
     };
     signals::block_on(&slurm, async {
         let signal = signals::first_signal()?;
+        let listeners = web::listen(&flags.web.addresses)?;
         let (pollers, board) = flags.collectors.assemble(&slurm, state_dir, time_shift)?;
-        for address in &flags.web.addresses {
-            let listener = TcpListener::bind(address)
-                .await
-                .with_context(|| format!("cannot listen on {address}"))?;
-            tracing::info!("listening on http://{}", listener.local_addr()?);
-            tokio::spawn(web::serve(listener, board.clone()));
-        }
+        let server = web::Server::start(listeners, security, board.clone())?;
+        // Ready means listening: Slurm may be down, and that is for the metrics to say.
+        tell_systemd(NotifyState::Ready);
         for poller in pollers {
             tokio::spawn(cache::keep_polling(poller, board.clone()));
         }
         signal.await;
         tracing::info!("shutting down");
+        tell_systemd(NotifyState::Stopping);
+        slurm.stop();
+        server.stop().await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// Does nothing unless systemd started the exporter.
+fn tell_systemd(state: NotifyState) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::warn!("cannot notify systemd: {error}");
+    }
 }
