@@ -23,7 +23,7 @@ def assert_pending(cluster, expected):
     cluster.wait_for_reasons()
 
     def check():
-        metrics = once(cluster, *only("queue"))
+        metrics = once(cluster, *only("config", "queue"))
         if metrics.total("slurm_pending_jobs") != sum(expected.values()):
             pytest.fail(f"{metrics.pending()} is not {expected}: {cluster.squeue('%i %T %r')}")
         assert metrics.pending() == expected, cluster.squeue("%i %T %r")
