@@ -22,27 +22,26 @@ groups:
           )
 
       # An exporter that has yet to name its cluster is known by its metrics or its job.
-      - record: slurm:exporter_unnamed:info
+      - record: slurm:exporter_seen:info
         expr: |
           group by (cluster, job, instance) (
             up{job=~"slurm(.exporter)?"} == 0
             or
             up and on (cluster, job, instance) last_over_time(slurm_exporter_build_info[1d])
           )
-          unless on (cluster, job, instance) slurm:exporter_named:timestamp_seconds
 
       # Every exporter. An unnamed one belongs with its neighbours, if they agree on a name.
       - record: slurm:exporter:info
         expr: |
           group by (cluster, job, instance, slurm_cluster) (slurm:exporter_named:timestamp_seconds)
           or on (cluster, job, instance)
-          slurm:exporter_unnamed:info * on (cluster) group_left (slurm_cluster) (
+          slurm:exporter_seen:info * on (cluster) group_left (slurm_cluster) (
             group by (cluster, slurm_cluster) (slurm:exporter_named:timestamp_seconds)
             and on (cluster)
             count by (cluster) (group by (cluster, slurm_cluster) (slurm:exporter_named:timestamp_seconds)) == 1
           )
           or on (cluster, job, instance)
-          slurm:exporter_unnamed:info
+          slurm:exporter_seen:info
 
       # 1 if the collector succeeded within three intervals and a scrape, else 0. While its polls
       # succeed it gets six, because the exporter asks a slow controller less often.
@@ -371,24 +370,17 @@ groups:
           slurm_exporter_accounting_complete_timestamp_seconds
             - slurm_exporter_accounting_complete_timestamp_seconds offset 1h < 2 * 3600
 
-      # A user's first failures create their series, and increase() would miss them.
       - record: slurm:finished_jobs:increase1h
         expr: |
           sum by (cluster, slurm_cluster, user, partition, state) (
-            (
-              (slurm_finished_jobs_total unless slurm_finished_jobs_total offset 1h)
-              or increase(slurm_finished_jobs_total[1h]) > 0
-            )
+            (increase(slurm_finished_jobs_total[1h]) > 0)
             * on (cluster, job, instance) group_left (slurm_cluster) slurm:steady_accounting_source:info
           )
 
       - record: slurm:short_jobs:increase1h
         expr: |
           sum by (cluster, slurm_cluster, user) (
-            (
-              (slurm_finished_short_jobs_total unless slurm_finished_short_jobs_total offset 1h)
-              or increase(slurm_finished_short_jobs_total[1h]) > 0
-            )
+            (increase(slurm_finished_short_jobs_total[1h]) > 0)
             * on (cluster, job, instance) group_left (slurm_cluster) slurm:steady_accounting_source:info
           )
 
@@ -398,11 +390,7 @@ groups:
           max by (cluster, slurm_cluster, user) (
             (
               slurm_user_unused_cpu_seconds{user!="__other__"} / 3600
-              unless on (cluster, job, instance, user) (
-                increase(slurm_finished_gpu_seconds_total[1d]) > 0
-                or
-                slurm_finished_gpu_seconds_total unless slurm_finished_gpu_seconds_total offset 1d
-              )
+              unless on (cluster, job, instance, user) increase(slurm_finished_gpu_seconds_total[1d]) > 0
             )
             * on (cluster, job, instance) group_left (slurm_cluster) slurm:source:info{collector="accounting"}
           )

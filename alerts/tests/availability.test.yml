@@ -52,6 +52,24 @@ tests:
       - {eval_time: 110m, alertname: SlurmDataStale, exp_alerts: []}
       - {eval_time: 110m, alertname: SlurmAccountingUnreachable, exp_alerts: []}
 
+  - name: Accounting waits for a controller that is down
+    interval: 1m
+    input_series: [
+      {series: 'up{job="hpc",instance="a"}', values: '1x120'},
+      {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '1x120'},
+      {series: 'slurm_exporter_poll_success{job="hpc",instance="a",collector="scheduler"}', values: '1x5 0x113 1x60'},
+      {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="a",collector="scheduler"}', values: '0+60x5 300x113 7200+60x60'},
+      {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="scheduler"}', values: '60x120'},
+      {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="scheduler"}', values: '1+1x120'},
+      {series: 'slurm_exporter_poll_success{job="hpc",instance="a",collector="accounting"}', values: '1x120'},
+      {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="a",collector="accounting"}', values: '0+60x120'},
+      {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="accounting"}', values: '300x120'},
+      {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="accounting"}', values: '1+1x120'},
+      {series: 'slurm_exporter_accounting_complete_timestamp_seconds{job="hpc",instance="a"}', values: '0x300'},
+    ]
+    alert_rule_test:
+      - {eval_time: 110m, alertname: SlurmAccountingBehind, exp_alerts: []}
+
   - name: The controller restarts
     interval: 1m
     input_series: [

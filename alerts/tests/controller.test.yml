@@ -144,6 +144,25 @@ tests:
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
 
+  - name: Backfill rests while the partition is stopped
+    interval: 1m
+    input_series: [
+      *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls, *queue-polled, *queue-interval,
+      *queue-polls,
+      &partitions-polled {series: 'slurm_exporter_poll_last_success_timestamp_seconds{collector="partitions"}', values: '0+60x300'},
+      &partitions-interval {series: 'slurm_exporter_poll_interval_seconds{collector="partitions"}', values: '300x300'},
+      &partitions-polls {series: 'slurm_exporter_polls_total{collector="partitions"}', values: '1+1x300'},
+      {series: 'slurm_scheduler_last_cycle_timestamp_seconds{scheduler="backfill"}', values: '0x300'},
+      {series: 'slurm_controller_job_events_total{event="submitted"}', values: '0+5x300'},
+      {series: 'slurm_config_scheduler_interval_seconds{scheduler="backfill"}', values: '30x300'},
+      {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="backfill"}', values: '30x300'},
+      {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
+      {series: 'slurm_partition_up{partition="cpu"}', values: '0x300'},
+    ]
+    alert_rule_test:
+      - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
+
   - name: Backfill is set to run rarely
     interval: 1m
     input_series: [
@@ -205,6 +224,19 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_scheduler_exits_total{scheduler="backfill",reason="end_of_queue"}', values: '2000+2x59 0+2x70'},
+    ]
+    alert_rule_test:
+      - {eval_time: 125m, alertname: SlurmBackfillIncomplete, exp_alerts: []}
+
+  - name: The unreached jobs are all stopped by limits
+    interval: 1m
+    input_series: [
+      *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls, *queue-polled, *queue-interval,
+      *queue-polls,
+      {series: 'slurm_scheduler_last_depth{scheduler="backfill"}', values: '500x300'},
+      {series: 'slurm_scheduler_queue_length{scheduler="backfill"}', values: '4000x300'},
+      {series: 'slurm_scheduler_cycles_total{scheduler="backfill"}', values: '0+2x130'},
+      {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '0x300'},
     ]
     alert_rule_test:
       - {eval_time: 125m, alertname: SlurmBackfillIncomplete, exp_alerts: []}

@@ -75,8 +75,8 @@ tests:
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds', values: '-180+60x300'},
       {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="cpu",state="completed"}', values: '0+20x90'},
       {series: 'slurm_finished_short_jobs_total{user="ada",account="a",partition="cpu"}', values: '0+20x90'},
-      {series: 'slurm_finished_jobs_total{user="new",account="a",partition="cpu",state="completed"}', values: '_x62 700x30'},
-      {series: 'slurm_finished_short_jobs_total{user="new",account="a",partition="cpu"}', values: '_x62 700x30'},
+      {series: 'slurm_finished_jobs_total{user="new",account="a",partition="cpu",state="completed"}', values: '_x57 0x4 700x30'},
+      {series: 'slurm_finished_short_jobs_total{user="new",account="a",partition="cpu"}', values: '_x57 0x4 700x30'},
     ]
     alert_rule_test:
       - eval_time: 85m
@@ -153,7 +153,7 @@ tests:
     input_series: [
       *up, *name, *accounting-polled, *accounting-interval, *accounting-polls,
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds', values: '-180+60x300'},
-      {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="cpu",state="failed"}', values: '_x62 5000x30'},
+      {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="cpu",state="failed"}', values: '_x57 0x4 5000x30'},
       {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="cpu",state="completed"}', values: '0+5x90'},
       {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="cpu",state="failed"}', values: '0+0.1x90'},
       {series: 'slurm_finished_jobs_total{user="cho",account="a",partition="cpu",state="completed"}', values: '0+5x90'},
@@ -176,10 +176,12 @@ tests:
       *up, *name, *accounting-polled, *accounting-interval, *accounting-polls,
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds', values: '-180+60x300'},
       {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="cpu",state="cancelled"}', values: '0+500x90'},
-      {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="debug",state="failed"}', values: '_x62 2x30'},
-      {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="debug",state="failed"}', values: '_x62 2x30'},
-      {series: 'slurm_finished_jobs_total{user="cho",account="a",partition="debug",state="failed"}', values: '_x62 2x30'},
-      {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="debug",state="out_of_memory"}', values: '_x62 4x30'},
+      {series: 'slurm_finished_jobs_total{user="busy",account="a",partition="cpu",state="failed"}', values: '0+5x90'},
+      {series: 'slurm_finished_jobs_total{user="busy",account="a",partition="cpu",state="completed"}', values: '0+500x90'},
+      {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="debug",state="failed"}', values: '_x57 0x4 2x30'},
+      {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="debug",state="failed"}', values: '_x57 0x4 2x30'},
+      {series: 'slurm_finished_jobs_total{user="cho",account="a",partition="debug",state="failed"}', values: '_x57 0x4 2x30'},
+      {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="debug",state="out_of_memory"}', values: '_x57 0x4 4x30'},
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="failed"}', values: '90000x40 0x50'},
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="out_of_memory"}', values: '90000x40 0x50'},
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="completed"}', values: '900000+5x40 0+5x50'},

@@ -77,6 +77,17 @@ tests:
       - {eval_time: 100m, alertname: SlurmBacklog, exp_alerts: []}
       - {eval_time: 100m, alertname: SlurmJobStarving, exp_alerts: []}
 
+  - name: A handful of jobs is no backlog, however slow
+    interval: 1m
+    input_series: [
+      *up, *name, *queue-polled, *queue-interval, *queue-polls,
+      {series: 'slurm_partition_pending_jobs{partition="cpu",reason="Priority",class="ready",eligible="true"}', values: '9x300'},
+      {series: 'slurm_partition_started_jobs_total{partition="cpu"}', values: '0x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '0x300'},
+    ]
+    alert_rule_test:
+      - {eval_time: 215m, alertname: SlurmBacklog, exp_alerts: []}
+
   - name: Queues that are moving are no backlog
     interval: 1m
     input_series: [
@@ -345,6 +356,36 @@ tests:
       {series: 'slurm_partition_cpus_by_state{partition="broken",state="allocated"}', values: '0x300'},
       {series: 'slurm_partition_cpus_by_state{partition="broken",state="unavailable"}', values: '1000x300'},
       {series: 'slurm_partition_stranded_cpus{partition="broken"}', values: '0x300'},
+      # No job waits long.
+      {series: 'slurm_partition_pending_jobs{partition="brisk",class="ready"}', values: '5x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="brisk"}', values: '-300+60x300'},
+      {series: 'slurm_partition_pending_jobs{partition="brisk-gpu",class="ready"}', values: '5x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="brisk-gpu"}', values: '-300+60x300'},
+      {series: 'slurm_partition_pending_gpus{partition="brisk-gpu",class="ready"}', values: '8x300'},
+      {series: 'slurm_partition_cpus_by_state{partition="brisk",state="idle"}', values: '500x300'},
+      {series: 'slurm_partition_cpus_by_state{partition="brisk",state="allocated"}', values: '500x300'},
+      {series: 'slurm_partition_cpus_by_state{partition="brisk",state="unavailable"}', values: '0x300'},
+      {series: 'slurm_partition_stranded_cpus{partition="brisk"}', values: '0x300'},
+      {series: 'slurm_partition_gpus_by_state{partition="brisk-gpu",state="idle",model="a100"}', values: '4x300'},
+      {series: 'slurm_partition_gpus_by_state{partition="brisk-gpu",state="allocated",model="a100"}', values: '4x300'},
+      {series: 'slurm_partition_stranded_gpus{partition="brisk-gpu",model="a100"}', values: '0x300'},
+      # In maintenance.
+      {series: 'slurm_partition_pending_jobs{partition="paused",class="ready"}', values: '5x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="paused"}', values: '-7200x300'},
+      {series: 'slurm_partition_cpus_by_state{partition="paused",state="idle"}', values: '500x300'},
+      {series: 'slurm_partition_cpus_by_state{partition="paused",state="allocated"}', values: '0x300'},
+      {series: 'slurm_partition_cpus_by_state{partition="paused",state="unavailable"}', values: '500x300'},
+      {series: 'slurm_partition_stranded_cpus{partition="paused"}', values: '0x300'},
+      {series: 'slurm_partition_nodes_by_state{partition="paused",state="maintenance"}', values: '5x300'},
+      {series: 'slurm_partition_nodes_by_state{partition="paused",state="idle"}', values: '5x300'},
+      {series: 'slurm_partition_pending_jobs{partition="paused-gpu",class="ready"}', values: '5x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="paused-gpu"}', values: '-7200x300'},
+      {series: 'slurm_partition_pending_gpus{partition="paused-gpu",class="ready"}', values: '8x300'},
+      {series: 'slurm_partition_gpus_by_state{partition="paused-gpu",state="idle",model="a100"}', values: '4x300'},
+      {series: 'slurm_partition_gpus_by_state{partition="paused-gpu",state="allocated",model="a100"}', values: '0x300'},
+      {series: 'slurm_partition_stranded_gpus{partition="paused-gpu",model="a100"}', values: '0x300'},
+      {series: 'slurm_partition_nodes_by_state{partition="paused-gpu",state="maintenance"}', values: '5x300'},
+      {series: 'slurm_partition_nodes_by_state{partition="paused-gpu",state="idle"}', values: '5x300'},
     ]
     alert_rule_test:
       - {eval_time: 65m, alertname: SlurmIdleCpusWhileJobsWait, exp_alerts: []}

@@ -22,13 +22,14 @@ function withAll(variable: dashboard.QueryVariableBuilder): dashboard.QueryVaria
 }
 
 /** One value or All. All is `.*`, which also matches the cluster-wide series that lack the label. */
-function oneOrAll(name: string, label: string, metric: string): dashboard.QueryVariableBuilder {
-  return withAll(picker(name, label, series(metric))).allValue(".*");
+function oneOrAll(name: string, label: string, source: string): dashboard.QueryVariableBuilder {
+  return withAll(picker(name, label, source)).allValue(".*");
 }
 
 export const partitionPicker = (metric: string): dashboard.QueryVariableBuilder =>
-  oneOrAll("partition", "Partition", metric);
-export const userPicker = (metric: string): dashboard.QueryVariableBuilder => oneOrAll("user", "User", metric);
+  oneOrAll("partition", "Partition", series(metric));
+export const userPicker = (...metrics: string[]): dashboard.QueryVariableBuilder =>
+  oneOrAll("user", "User", series("", `__name__=~"${metrics.join("|")}"`));
 
 function clusterPickers(): dashboard.QueryVariableBuilder[] {
   // Until an exporter has read its cluster's name, the choice is empty and matches the build info.

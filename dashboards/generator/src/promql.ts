@@ -63,18 +63,8 @@ export function lastHour(labels: string, metric: string, ...matchers: string[]):
   return ofOneExporter(labels, `increase(${series(metric, ...matchers)}[1h])`);
 }
 
-/**
- * An accounting counter's growth over the time range. A user's first jobs create their series, which
- * increase() would miss, so a series born in the range counts whole.
- */
 export function inRange(labels: string, metric: string, ...matchers: string[]): string {
-  const counter = series(metric, ...matchers);
-  const scrapes = `count_over_time(${lastSuccess("accounting")}[$__range])`;
-  const younger = `count_over_time(${counter}[$__range]) < on (job, instance) group_left () ${scrapes}`;
-  return ofOneExporter(
-    labels,
-    `(${counter} unless ${counter} offset $__range) and ${younger} or increase(${counter}[$__range])`,
-  );
+  return ofOneExporter(labels, `increase(${series(metric, ...matchers)}[$__range])`);
 }
 
 /** Absent, not NaN, when there is nothing to divide by. */

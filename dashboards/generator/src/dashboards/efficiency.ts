@@ -71,7 +71,10 @@ export default layOut({
   name: "Efficiency",
   question: "Who wastes what? Pick a user to see theirs alone.",
   from: "now-24h",
-  pickers: [partitionPicker("slurm_partition_pending_jobs"), userPicker("slurm_finished_jobs_total")],
+  pickers: [
+    partitionPicker("slurm_partition_pending_jobs"),
+    userPicker("slurm_finished_jobs_total", "slurm_user_pending_jobs"),
+  ],
   firstScreen: [
     efficiencyHeadline("CPU used, 24 h", "cpu", "CPU time used, of that allocated."),
     efficiencyHeadline("Memory used, 24 h", "memory", "Peak memory, of that allocated, weighted by run time."),
