@@ -4,6 +4,7 @@
 //! large one, and a response is a list of those parts with nothing copied.
 
 use std::io::Write;
+use std::sync::{LazyLock, Mutex};
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -18,6 +19,10 @@ use crate::collectors::families::Shown;
 const GZIP_HEADER: &[u8] = &[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty deflate block that is marked as the last.
 const LAST_BLOCK: [u8; 2] = [3, 0];
+
+/// Kept, because making one for each part fragments glibc's heap by tens of MiB.
+static ENCODER: LazyLock<Mutex<DeflateEncoder<Vec<u8>>>> =
+    LazyLock::new(|| Mutex::new(DeflateEncoder::new(Vec::new(), Compression::new(2))));
 
 /// A text format that Prometheus reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,11 +55,12 @@ impl Chunk {
     fn new(text: String) -> Result<Self> {
         let mut checksum = Crc::new();
         checksum.update(text.as_bytes());
-        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(2));
+        let mut encoder = crate::lock(&ENCODER);
+        encoder.reset(Vec::new())?;
         encoder.write_all(text.as_bytes())?;
         encoder.flush()?;
         Ok(Self {
-            deflated: Bytes::copy_from_slice(encoder.get_ref()),
+            deflated: std::mem::take(encoder.get_mut()).into_boxed_slice().into(),
             plain: text.into_bytes().into_boxed_slice().into(),
             checksum,
         })

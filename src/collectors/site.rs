@@ -127,9 +127,14 @@ impl Site {
         {
             self.check_visible(slurm, kind)?;
         }
-        // In this order, a controller that is down is not asked a second question.
-        let answer = read()?;
-        self.check_visible(slurm, kind).map(|()| answer)
+        // A controller that is down is not asked a second question. One that refuses is up.
+        let answer = read();
+        let is_refusal =
+            |error: &anyhow::Error| format!("{error:#}").contains("Access/permission denied");
+        if answer.as_ref().err().is_none_or(is_refusal) {
+            self.check_visible(slurm, kind)?;
+        }
+        answer
     }
 
     fn check_visible(&self, slurm: &Slurm, kind: Private) -> Result<()> {

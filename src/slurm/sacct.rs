@@ -180,7 +180,7 @@ pub fn is_disabled(error: &anyhow::Error) -> bool {
     let message = format!("{error:#}");
     [
         "accounting storage is disabled",
-        "not running a supported accounting_storage",
+        "Only 'accounting_storage/slurmdbd' is supported",
     ]
     .iter()
     .any(|sign| message.contains(sign))

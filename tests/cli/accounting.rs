@@ -434,7 +434,7 @@ fn a_cluster_without_accounting_is_healthy() {
     cluster.configure("AccountingStorageType = (null)");
     cluster.script(
         "dbd-config",
-        "echo 'You are not running a supported accounting_storage plugin' >&2; exit 1",
+        "echo \"Only 'accounting_storage/slurmdbd' is supported.\" >&2; exit 1",
     );
     let run = Run::of(cluster.live("once").args(only(&["config", "accounting"])));
     run.metrics().assert(&[

@@ -139,8 +139,9 @@ impl StateFlags {
                 .next()
                 .filter(|path| path.is_absolute())
         };
+        // Not `home_dir`: a static binary crashes when it loads another glibc's NSS modules.
         let xdg =
-            || absolute("XDG_STATE_HOME").or_else(|| Some(env::home_dir()?.join(".local/state")));
+            || absolute("XDG_STATE_HOME").or_else(|| Some(absolute("HOME")?.join(".local/state")));
         (self.state_dir.clone())
             .or_else(|| absolute("STATE_DIRECTORY"))
             .or_else(|| Some(xdg()?.join("slurm-exporter")))

@@ -59,6 +59,15 @@ impl Chunks {
         }
     }
 
+    /// Begins with the longest window, for a selection that is seldom busy.
+    #[must_use]
+    pub fn starting_wide(self) -> Self {
+        Self {
+            span: self.longest,
+            ..self
+        }
+    }
+
     /// Reads the next window, and returns it. `list` says how many rows it got.
     pub fn read_next(
         &mut self,
