@@ -28,6 +28,12 @@ class Outcome:
     seconds: float
 
 
+def default_jobs() -> int:
+    """Tests mostly wait, so eight share a CPU, as long as each has a GiB of memory."""
+    gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**30
+    return max(1, min(8 * len(os.sched_getaffinity(0)), gibibytes))
+
+
 def parse_arguments() -> tuple[argparse.Namespace, list[str], list[str]]:
     """Returns the options, the tests to run, and what is left for pytest."""
     parser = argparse.ArgumentParser(
@@ -38,7 +44,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str], list[str]]:
     )
     parser.add_argument("--release", action="append", choices=RELEASES, help="default: all")
     parser.add_argument("--binary", type=Path, help="default: build it with cargo")
-    parser.add_argument("--jobs", type=int, default=4 * (os.cpu_count() or 1), help="files at once")
+    parser.add_argument("--jobs", type=int, default=default_jobs(), help="how many sandboxes at once")
     options, rest = parser.parse_known_args()
     named = [word for word in rest if re.match(r"[^-].*\.py(::|$)", word)]
     tests = [str(Path(test).absolute() if Path(test.split("::")[0]).exists() else LIVE / test) for test in named]
