@@ -46,11 +46,6 @@ pub struct PeriodFlags {
 }
 
 impl PeriodFlags {
-    /// Whether either end was given.
-    pub fn is_given(&self) -> bool {
-        self.since.is_some() || self.until.is_some()
-    }
-
     /// The period, which is never empty and ends now at the latest. With no `--since` it has the
     /// `usual` length.
     pub fn resolve(&self, clock: &Clock, usual: Duration) -> Result<Range<UnixTime>> {

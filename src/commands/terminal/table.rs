@@ -18,6 +18,8 @@ pub struct Column {
     is_right_aligned: bool,
     narrowest: usize,
     drop_order: Option<u8>,
+    /// Whether it is left out until a row has text in it.
+    is_dormant: bool,
 }
 
 impl Column {
@@ -28,6 +30,7 @@ impl Column {
             is_right_aligned: false,
             narrowest: usize::MAX,
             drop_order: None,
+            is_dormant: false,
         }
     }
 
@@ -43,6 +46,15 @@ impl Column {
     #[must_use]
     pub fn cut_to(self, narrowest: usize) -> Self {
         Self { narrowest, ..self }
+    }
+
+    /// Leaves it out if no row has text in it.
+    #[must_use]
+    pub fn unless_empty(self) -> Self {
+        Self {
+            is_dormant: true,
+            ..self
+        }
     }
 
     /// Lets a narrow terminal leave it out. The lowest `order` goes first.
@@ -90,9 +102,11 @@ impl Table {
     /// Adds a row. Cells that it lacks are empty.
     pub fn push(&mut self, row: impl IntoIterator<Item = Cell>) {
         let mut row = row.into_iter();
-        for width in &mut self.widths {
+        let is_heading = self.tones.is_empty();
+        for (column, width) in self.columns.iter_mut().zip(&mut self.widths) {
             let Cell(text, tone) = row.next().unwrap_or_else(|| "".into());
             let text = inert(&text);
+            column.is_dormant &= is_heading || text.is_empty();
             *width = text.width().max(*width);
             self.text.push_str(&text);
             self.text.push('\n');
@@ -104,7 +118,7 @@ impl Table {
     pub fn write(&self, out: &mut impl Write, screen: Screen) -> io::Result<()> {
         let widths = match screen.width {
             Some(room) => self.widths_within(room),
-            None => (self.widths.iter().map(|&n| Some(n.min(WIDEST_PADDING)))).collect(),
+            None => self.widths_up_to(|_| WIDEST_PADDING),
         };
         let mut cells = self.text.split('\n').zip(&self.tones).peekable();
         while cells.peek().is_some() {
@@ -129,12 +143,16 @@ impl Table {
         Ok(())
     }
 
+    fn widths_up_to(&self, limit: impl Fn(&Column) -> usize) -> Vec<Option<usize>> {
+        let columns = self.columns.iter().zip(&self.widths);
+        columns
+            .map(|(column, &width)| (!column.is_dormant).then(|| width.min(limit(column))))
+            .collect()
+    }
+
     /// Leaves out columns until the rest fit at their narrowest, then shares out what room is left.
     fn widths_within(&self, room: usize) -> Vec<Option<usize>> {
-        let columns = self.columns.iter().zip(&self.widths);
-        let mut widths: Vec<_> = columns
-            .map(|(column, &width)| Some(width.min(column.narrowest)))
-            .collect();
+        let mut widths = self.widths_up_to(|column| column.narrowest);
         let needed = |widths: &[Option<usize>]| {
             let with_gaps = widths.iter().flatten().map(|width| width + GAP);
             with_gaps.sum::<usize>().saturating_sub(GAP)
