@@ -1,5 +1,6 @@
 //! `serve`: poll in the background and answer scrapes, until a signal comes.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -14,27 +15,34 @@ use crate::{cache, web};
 #[group(id = "serve")]
 pub struct Flags {
     #[command(flatten)]
-    web: WebFlags,
+    pub web: WebFlags,
     #[command(flatten)]
-    source: SourceFlags,
+    pub source: SourceFlags,
     #[command(flatten)]
-    state: StateFlags,
+    pub state: StateFlags,
     #[command(flatten)]
-    collectors: CollectorFlags,
+    pub collectors: CollectorFlags,
     #[command(flatten)]
-    log: LogFlags,
+    pub log: LogFlags,
+}
+
+impl Flags {
+    /// Where the state is kept, if anywhere.
+    pub fn state_dir(&self, is_replay: bool) -> Option<PathBuf> {
+        // A recording must not touch the state of the real cluster.
+        if is_replay {
+            self.state.state_dir.clone()
+        } else {
+            self.state.dir_or_default()
+        }
+    }
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode> {
     flags.log.start();
     let security = flags.web.security()?;
     let slurm = flags.source.connect()?;
-    // A recording must not touch the state of the real cluster.
-    let state_dir = if slurm.is_replay() {
-        flags.state.state_dir.clone()
-    } else {
-        flags.state.dir_or_default()
-    };
+    let state_dir = flags.state_dir(slurm.is_replay());
     // The demo's dashboards show the waits as they were, not the age of the recording.
     let time_shift = if flags.source.is_demo() {
         wall_clock() - slurm.now()
