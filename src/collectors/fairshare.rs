@@ -63,17 +63,17 @@ fn describe_users(
     let activity = users.clone().map(|(names, one)| (names, one.usage));
     let people = People::of(activity, max_users);
     // A user can have an association for each partition. The factor is that of the most used.
-    let mut most_used = BTreeMap::new();
+    let mut by_labels = BTreeMap::new();
     for (names, one) in users {
-        let labels = people.labels(names);
-        out.add(&USER_USAGE, labels, one.usage / all_usage);
-        let known = most_used.entry(labels).or_insert(one);
-        if one.usage > known.usage {
-            *known = one;
+        let (usage, most_used) = by_labels.entry(people.labels(names)).or_insert((0.0, one));
+        *usage += one.usage;
+        if one.usage > most_used.usage {
+            *most_used = one;
         }
     }
-    let mut series = most_used.len();
-    for (labels, one) in most_used {
+    let mut series = by_labels.len();
+    for (labels, (usage, one)) in by_labels {
+        out.add(&USER_USAGE, labels, usage / all_usage);
         if !labels.contains(&OTHER) {
             out.add_known(&USER_FACTOR, labels, one.factor.filter(|it| it.is_finite()));
             series += 1;

@@ -14,6 +14,8 @@ pub struct Gpus {
     pub stranded: u64,
     /// Their shards. Those of a GPU that a job holds whole are unavailable.
     pub shards: Split,
+    /// Whether shards are in use that Slurm does not count, which leaves their split unknown.
+    pub has_uncounted_shards: bool,
 }
 
 impl AddAssign for Gpus {
@@ -21,6 +23,7 @@ impl AddAssign for Gpus {
         self.whole += other.whole;
         self.stranded += other.stranded;
         self.shards += other.shards;
+        self.has_uncounted_shards |= other.has_uncounted_shards;
     }
 }
 
@@ -62,6 +65,7 @@ pub(super) fn by_model(node: &Node, takes_jobs: bool, is_full: bool) -> Vec<(&st
     let shards = shards.into_iter().map(|Pool { model, stock }| {
         let gpus = Gpus {
             shards: Split::of(stock, takes_jobs),
+            has_uncounted_shards: of_kind(&node.gres_used, GresKind::Shard).any(Gres::lacks_count),
             ..Gpus::default()
         };
         (model, gpus)

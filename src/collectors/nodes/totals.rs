@@ -53,7 +53,7 @@ impl<'a> Totals<'a> {
                 lines.extend(parts(gpus.whole, |state| Line::Gpus(state, model)));
                 lines.push((Line::StrandedGpus(model), gpus.stranded as f64));
             }
-            if gpus.shards != Split::default() {
+            if gpus.shards != Split::default() && !gpus.has_uncounted_shards {
                 lines.extend(parts(gpus.shards, |state| Line::Shards(state, model)));
             }
         }

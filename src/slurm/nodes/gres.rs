@@ -1,6 +1,8 @@
 //! A node's generic resources, such as `gpu:a100:4(S:0-1),shard:a100:3(2/8,1/8,0/8,0/8)`.
 
-use crate::slurm::value::{amount, unless_null};
+use crate::slurm::value::{amount, tres_entries, unless_null};
+
+pub(super) const SHARD_TRES: &str = "gres/shard";
 
 /// The generic resources that are GPUs or parts of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +39,26 @@ impl Gres {
         entries.filter_map(Self::parse).collect()
     }
 
+    /// Whether these are shares in use, and Slurm has not said how many.
+    pub fn lacks_count(&self) -> bool {
+        self.count == 0 && self.gpus_touched > Some(0)
+    }
+
+    /// Parses `GresUsed`. For shards, 22.05 counts there the GPUs that they are on, and has their
+    /// own number only in `AllocTRES`, if it tracks them.
+    pub(super) fn parse_used(list: &str, allocated_tres: &str) -> Vec<Self> {
+        let mut used = Self::parse_list(list);
+        let is_lacking = |gres: &Self| gres.kind == GresKind::Shard && gres.lacks_count();
+        let models = used.iter().filter(|gres| is_lacking(gres)).count();
+        for gres in used.iter_mut().filter(|gres| is_lacking(gres)) {
+            let typed = format!("{SHARD_TRES}:{}", gres.model);
+            let tracked = tres_entries(allocated_tres)
+                .find(|&(name, _)| name == typed || (name == SHARD_TRES && models == 1));
+            gres.count = tracked.and_then(|(_, text)| count(text)).unwrap_or(0);
+        }
+        used
+    }
+
     fn parse(entry: &str) -> Option<Self> {
         let (entry, detail) = entry
             .strip_suffix(')')
@@ -49,21 +71,32 @@ impl Gres {
             "mps" => GresKind::Mps,
             _ => return None,
         };
-        let count = |text: &str| Some(u64::from(amount(&text.to_uppercase()).ok()? as u32));
         let (model, count) = match (parts.next(), parts.next()) {
             (Some(model), Some(text)) => (model, count(text)?),
             (Some(text), None) => count(text).map_or((text, 1), |count| ("", count)),
             (None, _) => ("", 1),
         };
-        let is_per_gpu = detail.starts_with(char::is_numeric) && detail.contains('/');
-        let touched = detail.split(',').filter(|gpu| !gpu.starts_with("0/"));
+        let (count, gpus_touched) = match detail.chars().next() {
+            _ if kind == GresKind::Gpu => (count, None),
+            _ if detail.starts_with("IDX:") => (0, Some(count)),
+            Some('0'..='9') => {
+                let touched = detail.split(',').filter(|gpu| !gpu.starts_with("0/"));
+                (count, Some(touched.count() as u64))
+            }
+            _ => (count, None),
+        };
         Some(Self {
             kind,
             model: unless_null(model).to_owned(),
             count,
-            gpus_touched: is_per_gpu.then(|| touched.count() as u64),
+            gpus_touched,
         })
     }
+}
+
+/// Parses a count such as `4` or `1K`. It is kept to 32 bits, so that no sum can overflow.
+fn count(text: &str) -> Option<u64> {
+    Some(u64::from(amount(&text.to_uppercase()).ok()? as u32))
 }
 
 #[cfg(test)]
@@ -97,9 +130,20 @@ mod tests {
 
     #[test]
     fn shares_say_how_many_gpus_they_are_on() {
-        let touched = |list| Gres::parse_list(list)[0].gpus_touched;
-        assert_eq!(touched("shard:a100:11(10/16,0/16,1/16)"), Some(2));
-        assert_eq!(touched("shard:a100:0(IDX:N/A)"), None);
-        assert_eq!(touched("shard:3"), None);
+        for (list, tres, expected) in [
+            ("shard:a:11(10/16,0/16,1/16)", "", (11, Some(2))),
+            ("shard:3", "", (3, None)),
+            ("shard:a:0(IDX:N/A)", "", (0, Some(0))),
+            ("shard:a:2(IDX:1-2)", "cpu=3", (0, Some(2))),
+            ("shard:a:2(IDX:1-2)", "cpu=3,gres/shard=5", (5, Some(2))),
+            (
+                "shard:a:1(IDX:0),shard:b:1(IDX:1)",
+                "gres/shard=5,gres/shard:a=2",
+                (2, Some(1)),
+            ),
+        ] {
+            let used = &Gres::parse_used(list, tres)[0];
+            assert_eq!((used.count, used.gpus_touched), expected, "{list} {tres}");
+        }
     }
 }

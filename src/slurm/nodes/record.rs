@@ -1,5 +1,6 @@
 //! One node's paragraph.
 
+use super::gres::SHARD_TRES;
 use super::listing::{Heading, field, only, required};
 use super::{Gres, Node, Status, Stock};
 use crate::slurm::BadRow;
@@ -18,6 +19,7 @@ pub struct Record<'a> {
     gres: &'a str,
     gres_used: &'a str,
     middle: Middle<'a>,
+    allocated_tres: &'a str,
     reason: Vec<&'a str>,
     reason_time: Option<&'a str>,
     /// Whether it ends in text that Slurm prints as it was typed.
@@ -72,6 +74,8 @@ impl<'a> Record<'a> {
         for line in lines {
             if let Some(more) = line.strip_prefix(REASON_INDENT) {
                 self.reason.push(more);
+            } else if let Some(list) = line.strip_prefix("AllocTRES=") {
+                self.allocated_tres = list;
             } else if let Some(first) = line.strip_prefix("Reason=") {
                 let signed = without_signature(first);
                 self.reason.push(signed.map_or(first, |(text, _)| text));
@@ -128,7 +132,7 @@ impl<'a> Record<'a> {
                 allocated: count(memory, "AllocMem=")?,
             },
             gres: Gres::parse_list(self.gres),
-            gres_used: Gres::parse_list(self.gres_used),
+            gres_used: Gres::parse_used(self.gres_used, self.allocated_tres),
             reason: self.reason.join(" ").trim().to_owned(),
             reason_time: self.reason_time.and_then(|time| heading.time(time).ok()?),
         })
@@ -140,6 +144,8 @@ impl<'a> Record<'a> {
         if self.name.is_empty() || middle.state.is_empty() {
             return String::new();
         }
+        let tres = self.allocated_tres.split(',');
+        let shards: Vec<_> = tres.filter(|it| it.starts_with(SHARD_TRES)).collect();
         let mut lines = vec![
             format!("\nNodeName={}", aliases.host(self.name)),
             only(self.cpus, &["CPUAlloc=", "CPUEfctv=", "CPUTot="]),
@@ -152,6 +158,7 @@ impl<'a> Record<'a> {
             only(middle.boot, &["BootTime="]),
             only(middle.last_busy, &["LastBusyTime="]),
             "CfgTRES=".to_owned(),
+            format!("AllocTRES={}", shards.join(",")),
         ];
         if !self.reason.is_empty() {
             let reason = aliases.name("reason", &self.reason.join(" "));
