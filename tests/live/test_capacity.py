@@ -6,8 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import RELEASE, Cluster, Metrics, Node, eventually, once, run_exporter, scratch_dir
-from harness.exporter import COLLECTORS
+from harness import EXPORTER_USER, RELEASE, Cluster, Metrics, Node, eventually, once, only, run_exporter, scratch_dir
 
 MIB = 2**20
 NODES = [
@@ -16,10 +15,6 @@ NODES = [
     Node("n3", cpus=4, memory_mib=4000, partitions=["secret"]),
 ]
 SINFO_STATES = {"maint": "maintenance"}
-
-
-def only(*collectors):
-    return [f"--no-collector.{name}" for name in COLLECTORS if name not in collectors]
 
 
 def scrape(cluster, *flags):
@@ -225,3 +220,12 @@ def test_a_recording_has_the_same_numbers_and_no_names(cluster):
             assert sorted(s.value for s in replayed.select(name)) == sorted(s.value for s in live.select(name)), name
     for file in folder.iterdir():
         assert not re.search(r"lab\d|physics|\bn[123]\b|about it", file.read_text()), file
+
+
+def test_one_poll_of_each_collector_sends_six_rpcs(cluster):
+    def rpcs(*collectors):
+        before = cluster.rpc_count(EXPORTER_USER)
+        once(cluster, *only("config", *collectors))
+        return cluster.rpc_count(EXPORTER_USER) - before
+
+    assert rpcs("nodes", "partitions", "fairshare", "licenses", "reservations") - rpcs() == 6
