@@ -72,7 +72,8 @@ def counts(metrics):
 
 @pytest.fixture(scope="module")
 def shared():
-    with Cluster(nodes=NODES) as cluster:
+    # Otherwise a node that was set down comes back when its slurmd next registers.
+    with Cluster(nodes=NODES, conf={"ReturnToService": 0}) as cluster:
         yield cluster
 
 
