@@ -8,6 +8,7 @@ from .process import ensure_user
 MIB = 2**20
 NO_VALUE = 2**32 - 2
 COMPLETED = 3
+ROOM_FOR_REAL_JOBS = 1000
 BATCH_STEP = -5
 ALLOCATION = "1=4,2=4000,4=1"
 """By TRES id: 4 CPUs, 4000 MiB, one node."""
@@ -22,10 +23,17 @@ def fill_accounting(cluster: Cluster, jobs: int, hours: float, *, ended_ago: int
     K times 20% of the memory.
     """
     table = f"{cluster.name}_"
-    known = int(cluster.sql(f"SELECT COALESCE(MAX(id_job), 0) FROM {table}job_table"))
-    first_id = max(known, 10_000_000)
+    # 22.05 numbers its rows upwards from the highest, so the ids are claimed before slurmdbd can take one.
+    highest = int(
+        cluster.sql(f"SELECT COALESCE(MAX(job_db_inx), 0) FROM {table}job_table WHERE job_db_inx < {NO_VALUE}")
+    )
+    first_id = max(highest + ROOM_FOR_REAL_JOBS, 10_000_000)
     last_end = int(time.time()) - ended_ago
-    statements = ["SET sql_mode = ''"]
+    statements = [
+        "SET sql_mode = ''",
+        f"INSERT INTO {table}job_table (job_db_inx, deleted) VALUES ({first_id + jobs + 1}, 1)",
+        f"DELETE FROM {table}job_table WHERE job_db_inx = {first_id + jobs + 1}",
+    ]
     for k, user in enumerate(USERS, start=1):
         account = ensure_user(user)
         association = f"(SELECT id_assoc FROM {table}assoc_table WHERE user = '{user}' AND acct = 'physics')"
