@@ -1,0 +1,1 @@
+"""What `benches/run` runs inside the live tests' sandbox. docs/performance.md has the method."""
