@@ -2,7 +2,8 @@
 
 use std::fmt;
 use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -80,10 +81,7 @@ impl Address {
     pub fn resolve(&self) -> Result<Vec<SocketAddr>> {
         let cannot = || format!("cannot listen on {self}");
         let mut sockets: Vec<SocketAddr> = match &self.host {
-            Some(host) => (host.as_str(), self.port)
-                .to_socket_addrs()
-                .with_context(cannot)?
-                .collect(),
+            Some(host) => look_up(host, self.port).with_context(cannot)?,
             None => vec![
                 (Ipv4Addr::UNSPECIFIED, self.port).into(),
                 (Ipv6Addr::UNSPECIFIED, self.port).into(),
@@ -98,6 +96,25 @@ impl Address {
         sockets.sort();
         Ok(sockets)
     }
+}
+
+/// Asks `getent` about a name: a static binary crashes when it loads another glibc's NSS modules.
+fn look_up(host: &str, port: u16) -> Result<Vec<SocketAddr>> {
+    let literal = |ip: &str| {
+        let as_ipv6 = || format!("[{ip}]:{port}").parse();
+        format!("{ip}:{port}").parse().or_else(|_| as_ipv6()).ok()
+    };
+    if let Some(address) = literal(host) {
+        return Ok(vec![address]);
+    }
+    let answer = Command::new("getent").args(["ahosts", "--", host]).output();
+    let answer = answer.context("cannot run getent to look the name up; give an IP address")?;
+    let found: Vec<_> = (String::from_utf8_lossy(&answer.stdout).lines())
+        .filter(|line| line.contains(" STREAM"))
+        .filter_map(|line| literal(line.split(' ').next()?))
+        .collect();
+    ensure!(!found.is_empty(), "this host does not know that name");
+    Ok(found)
 }
 
 /// Whether this host lacks the address, or its whole family. The trial takes a free port, so it
