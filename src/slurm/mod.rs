@@ -19,6 +19,7 @@ pub mod sdiag;
 pub mod squeue;
 pub mod sshare;
 pub mod task_set;
+pub mod timeline;
 pub mod value;
 
 use std::sync::atomic::{AtomicU64, Ordering};
