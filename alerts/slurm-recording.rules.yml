@@ -137,7 +137,7 @@ groups:
               slurm_reservation_size_nodes
               and slurm_reservation_active == 0
               and slurm_reservation_start_timestamp_seconds - time() < 3 * 86400
-              and slurm_reservation_end_timestamp_seconds > time()
+              unless slurm_reservation_end_timestamp_seconds < time()
             )
             * on (cluster, job, instance) group_left (slurm_cluster) slurm:source:info{collector="reservations"}
           )
@@ -146,6 +146,30 @@ groups:
         expr: |
           group by (cluster, slurm_cluster) (
             slurm:maintenance_nodes:max >= 0.5 * sum without (state) (slurm:nodes:sum)
+          )
+
+      - record: slurm:partition_blocked_jobs:sum
+        expr: |
+          sum by (cluster, slurm_cluster, partition) (
+            (slurm_partition_pending_jobs{reason="ReqNodeNotAvail"} > 0)
+            * on (cluster, job, instance) group_left (slurm_cluster) slurm:source:info{collector="queue"}
+          )
+
+      # Where names are private, reservations have no size or start, and the queue has to tell.
+      - record: slurm:partition_emptying:info
+        expr: |
+          group by (cluster, slurm_cluster, partition) (
+            0.5 * sum without (state) (slurm:partition_nodes:sum)
+              <= on (cluster, slurm_cluster) group_left () slurm:upcoming_reservation_nodes:max
+              and slurm:partition_blocked_jobs:sum
+            or
+            slurm:partition_blocked_jobs:sum >= 0.1 * sum by (cluster, slurm_cluster, partition) (
+              (
+                slurm_partition_pending_jobs{class="ready"}
+                and on (cluster, job, instance) slurm_reservation_active{reservation="__other__"}
+              )
+              * on (cluster, job, instance) group_left (slurm_cluster) slurm:source:info{collector="queue"}
+            )
           )
 
       # Jobs wait here by an administrator's choice: the partition is stopped, is in maintenance, or is
@@ -160,13 +184,7 @@ groups:
             or
             slurm:partition_nodes:sum and on (cluster, slurm_cluster) slurm:in_maintenance:info
             or
-            (
-              0.5 * sum without (state) (slurm:partition_nodes:sum)
-                <= on (cluster, slurm_cluster) group_left () slurm:upcoming_reservation_nodes:max
-              and on (cluster, slurm_cluster, partition)
-              (slurm_partition_pending_jobs{reason="ReqNodeNotAvail"} > 0)
-                * on (cluster, job, instance) group_left (slurm_cluster) slurm:source:info{collector="queue"}
-            )
+            slurm:partition_emptying:info
           )
 
       # Queue

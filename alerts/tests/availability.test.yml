@@ -24,7 +24,7 @@ tests:
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="accounting"}', values: '300x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="accounting"}', values: '1+1x120'},
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds{job="hpc",instance="a"}', values: '0x84 4900+60x30'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 10m
         alertname: SlurmControllerUnreachable
@@ -66,7 +66,7 @@ tests:
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="accounting"}', values: '300x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="accounting"}', values: '1+1x120'},
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds{job="hpc",instance="a"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 110m, alertname: SlurmAccountingBehind, exp_alerts: []}
 
@@ -83,7 +83,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="a",collector="queue"}', values: '0+60x5 300x1 480+60x60'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="queue"}', values: '120x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="queue"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 7m, alertname: SlurmControllerUnreachable, exp_alerts: []}
       - {eval_time: 8m, alertname: SlurmControllerUnreachable, exp_alerts: []}
@@ -101,7 +101,7 @@ tests:
       {series: 'slurm_exporter_poll_success{job="hpc",instance="a",collector="queue"}', values: '0x120'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="queue"}', values: '120x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="queue"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 5m
         alertname: SlurmControllerUnreachable
@@ -126,7 +126,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="a",collector="queue"}', values: '0+60x120'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="queue"}', values: '120x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="queue"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 30m, alertname: SlurmControllerUnreachable, exp_alerts: []}
       - eval_time: 30m
@@ -154,7 +154,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{cluster="south",job="hpc",instance="a",collector="scheduler"}', values: '0+60x120'},
       {series: 'slurm_exporter_poll_interval_seconds{cluster="south",job="hpc",instance="a",collector="scheduler"}', values: '60x120'},
       {series: 'slurm_exporter_polls_total{cluster="south",job="hpc",instance="a",collector="scheduler"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 10m
         alertname: SlurmControllerUnreachable
@@ -180,7 +180,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="b",collector="scheduler"}', values: '0+60x120'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="b",collector="scheduler"}', values: '60x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="b",collector="scheduler"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 10m
         alertname: SlurmControllerUnreachable
@@ -207,7 +207,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="b",collector="scheduler"}', values: '0+60x6 360x56 3840+60x60'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="b",collector="scheduler"}', values: '60x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="b",collector="scheduler"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 10m
         alertname: SlurmControllerUnreachable
@@ -234,7 +234,7 @@ tests:
       {series: 'slurm_exporter_poll_success{job="hpc",instance="b",collector="scheduler"}', values: '0x120'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="b",collector="scheduler"}', values: '60x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="b",collector="scheduler"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 35m, alertname: SlurmControllerUnreachable, exp_alerts: []}
       - {eval_time: 35m, alertname: SlurmDataStale, exp_alerts: []}
@@ -262,7 +262,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="b",collector="scheduler"}', values: '0+60x5 stale'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="b",collector="scheduler"}', values: '60x5 stale'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="b",collector="scheduler"}', values: '1+1x5 stale'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmExporterDown, exp_alerts: []}
       - eval_time: 40m
@@ -289,7 +289,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="b",collector="scheduler"}', values: '0+60x5 stale'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="b",collector="scheduler"}', values: '60x5 stale'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="b",collector="scheduler"}', values: '1+1x5 stale'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 8m, alertname: SlurmExporterDown, exp_alerts: []}
       - eval_time: 15m
@@ -317,7 +317,7 @@ tests:
     input_series: [
       {series: 'up{job="hpc",instance="a"}', values: '1x5 stale'},
       {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '1x5 stale'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 20m
         alertname: SlurmExporterDown
@@ -336,7 +336,7 @@ tests:
       {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '1x5 stale'},
       {series: 'up{job="hpc",instance="b"}', values: '_x7 1x60'},
       {series: 'slurm_cluster_info{job="hpc",instance="b",name="hpc"}', values: '_x7 1x60'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmExporterDown, exp_alerts: []}
       - {eval_time: 45m, alertname: SlurmExporterRedundancyLost, exp_alerts: []}
@@ -345,7 +345,7 @@ tests:
     interval: 1m
     input_series: [
       {series: 'up{job="slurm-exporter",instance="a"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 10m
         alertname: SlurmExporterDown
@@ -361,7 +361,7 @@ tests:
     interval: 1m
     input_series: [
       {series: 'up{job="slurm-nodes",instance="c001"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmExporterDown, exp_alerts: []}
       - eval_time: 20m
@@ -387,7 +387,7 @@ tests:
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="accounting"}', values: '300x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="accounting"}', values: '1+1x120'},
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds{job="hpc",instance="a"}', values: '-7200x10'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 25m
         alertname: SlurmAccountingUnreachable
@@ -414,7 +414,7 @@ tests:
       {series: 'slurm_exporter_poll_last_success_timestamp_seconds{job="hpc",instance="a",collector="accounting"}', values: '0+60x5 300x8 900+60x60'},
       {series: 'slurm_exporter_poll_interval_seconds{job="hpc",instance="a",collector="accounting"}', values: '300x120'},
       {series: 'slurm_exporter_polls_total{job="hpc",instance="a",collector="accounting"}', values: '1+1x120'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 22m, alertname: SlurmAccountingUnreachable, exp_alerts: []}
 
@@ -425,7 +425,7 @@ tests:
       {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '1x120'},
       {series: 'slurm_exporter_state_save_success{job="hpc",instance="a",collector="queue"}', values: '0x300'},
       {series: 'slurm_exporter_state_save_success{job="hpc",instance="a",collector="accounting"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 35m
         alertname: SlurmExporterStateNotSaved
@@ -442,6 +442,6 @@ tests:
       {series: 'up{job="hpc",instance="a"}', values: '1x120'},
       {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '1x120'},
       {series: 'slurm_exporter_state_save_success{job="hpc",instance="a",collector="queue"}', values: '0x5 1x60'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 35m, alertname: SlurmExporterStateNotSaved, exp_alerts: []}

@@ -14,7 +14,7 @@ tests:
       {series: 'slurm_scheduler_last_cycle_seconds{scheduler="main"}', values: '1.5x300'},
       {series: 'slurm_scheduler_cycles_total{scheduler="main"}', values: '9000+20x20 0+20x40'},
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="main"}', values: '2x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 40m
         alertname: SlurmSchedulerSlow
@@ -35,7 +35,7 @@ tests:
       {series: 'slurm_scheduler_last_cycle_seconds{scheduler="backfill"}', values: '25x300'},
       {series: 'slurm_scheduler_cycles_total{scheduler="backfill"}', values: '0+1x60'},
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="backfill"}', values: '30x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmSchedulerSlow, exp_alerts: []}
 
@@ -46,7 +46,7 @@ tests:
       {series: 'slurm_scheduler_last_cycle_seconds{scheduler="main"}', values: '1.9x300'},
       {series: 'slurm_scheduler_cycles_total{scheduler="main"}', values: '500x300'},
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="main"}', values: '2x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmSchedulerSlow, exp_alerts: []}
 
@@ -63,7 +63,7 @@ tests:
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="backfill"}', values: '30x300'},
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 25m, alertname: SlurmBackfillStalled, exp_alerts: []}
       - eval_time: 40m
@@ -86,7 +86,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_controller_stats_reset_timestamp_seconds', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 40m
         alertname: SlurmBackfillStalled
@@ -110,7 +110,7 @@ tests:
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_scheduler_cycles_total{scheduler="backfill"}', values: '2800+2x10 0+2x60'},
       {series: 'slurm_controller_stats_reset_timestamp_seconds', values: '-85740x10 660x60'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 15m, alertname: SlurmBackfillStalled, exp_alerts: []}
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
@@ -125,7 +125,7 @@ tests:
       {series: 'slurm_config_scheduler_interval_seconds{scheduler="backfill"}', values: '30x300'},
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="backfill"}', values: '30x300'},
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
 
@@ -140,7 +140,7 @@ tests:
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="backfill"}', values: '30x300'},
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
 
@@ -159,7 +159,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_partition_up{partition="cpu"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
 
@@ -174,7 +174,7 @@ tests:
       {series: 'slurm_config_scheduler_max_cycle_seconds{scheduler="backfill"}', values: '1800x300'},
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
 
@@ -187,7 +187,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_controller_stats_reset_timestamp_seconds', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 40m, alertname: SlurmBackfillStalled, exp_alerts: []}
 
@@ -202,7 +202,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_scheduler_exits_total{scheduler="backfill",reason="end_of_queue"}', values: '40x59 0x70'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 125m
         alertname: SlurmBackfillIncomplete
@@ -224,7 +224,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
       {series: 'slurm_scheduler_exits_total{scheduler="backfill",reason="end_of_queue"}', values: '2000+2x59 0+2x70'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 125m, alertname: SlurmBackfillIncomplete, exp_alerts: []}
 
@@ -237,7 +237,7 @@ tests:
       {series: 'slurm_scheduler_queue_length{scheduler="backfill"}', values: '4000x300'},
       {series: 'slurm_scheduler_cycles_total{scheduler="backfill"}', values: '0+2x130'},
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 125m, alertname: SlurmBackfillIncomplete, exp_alerts: []}
 
@@ -251,7 +251,7 @@ tests:
       {series: 'slurm_scheduler_cycles_total{scheduler="backfill"}', values: '700x300'},
       {series: 'slurm_partition_pending_jobs{partition="cpu",class="ready"}', values: '5x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 125m, alertname: SlurmBackfillIncomplete, exp_alerts: []}
 
@@ -264,7 +264,7 @@ tests:
       &nodes-polls {series: 'slurm_exporter_polls_total{collector="nodes"}', values: '1+1x300'},
       {series: 'slurm_controller_agent_queue_length', values: '300x300'},
       {series: 'slurm_cluster_nodes{state="allocated"}', values: '10x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 20m
         alertname: SlurmAgentQueueHigh
@@ -282,7 +282,7 @@ tests:
       *nodes-polls,
       {series: 'slurm_controller_agent_queue_length', values: '300x300'},
       {series: 'slurm_cluster_nodes{state="allocated"}', values: '10000x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmAgentQueueHigh, exp_alerts: []}
 
@@ -292,7 +292,7 @@ tests:
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_controller_dbd_queue_length', values: '3000x30 9000x20'},
       {series: 'slurm_config_max_dbd_messages', values: '10000x5'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 30m
         alertname: SlurmDbdQueueFilling
@@ -318,7 +318,7 @@ tests:
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_controller_dbd_queue_length', values: '9000x300'},
       {series: 'slurm_config_max_dbd_messages', values: '2000000x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 30m, alertname: SlurmDbdQueueFilling, exp_alerts: []}
       - {eval_time: 30m, alertname: SlurmDbdQueueFull, exp_alerts: []}
@@ -328,7 +328,7 @@ tests:
     input_series: [
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_controller_server_threads', values: '90x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 20m
         alertname: SlurmServerThreadsHigh
@@ -345,7 +345,7 @@ tests:
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_controller_server_threads', values: '15x300'},
       {series: 'slurm_config_max_rpc_threads', values: '16x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 20m
         alertname: SlurmServerThreadsHigh
@@ -365,7 +365,7 @@ tests:
       {series: 'slurm_exporter_poll_success{collector="scheduler"}', values: '1x300'},
       {series: 'slurm_exporter_poll_interval_seconds{collector="scheduler"}', values: '60x300'},
       {series: 'slurm_exporter_polls_total{collector="scheduler"}', values: '1x5 2x5 3x5 4x5'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 22m
         alertname: SlurmServerThreadsHigh
@@ -382,7 +382,7 @@ tests:
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_controller_server_threads', values: '90x300'},
       {series: 'slurm_config_max_rpc_threads', values: '250x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmServerThreadsHigh, exp_alerts: []}
 
@@ -391,7 +391,7 @@ tests:
     input_series: [
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_controller_server_threads', values: '3x10 256x4 3x30'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 28m, alertname: SlurmServerThreadsHigh, exp_alerts: []}
 
@@ -406,7 +406,7 @@ tests:
       {series: 'slurm_user_rpc_seconds_total{user="root"}', values: '0+0.01x60'},
       {series: 'slurm_user_rpc_requests_total{user="ada"}', values: '0+60x60'},
       {series: 'slurm_user_rpc_seconds_total{user="ada"}', values: '0+0.03x60'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 45m
         alertname: SlurmUserRpcFlood
@@ -430,7 +430,7 @@ tests:
       {series: 'slurm_user_rpc_seconds_total{user="ada"}', values: '0+10x60'},
       {series: 'slurm_user_rpc_requests_total{user="ben"}', values: '0+300x60'},
       {series: 'slurm_user_rpc_seconds_total{user="ben"}', values: '0+0.2x60'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 45m
         alertname: SlurmUserRpcFlood
@@ -456,7 +456,7 @@ tests:
       {series: 'slurm_user_rpc_seconds_total{user="monitor"}', values: '0+20x60'},
       {series: 'slurm_user_rpc_requests_total{user="__other__"}', values: '0+6000x60'},
       {series: 'slurm_user_rpc_seconds_total{user="__other__"}', values: '0+20x60'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 45m, alertname: SlurmUserRpcFlood, exp_alerts: []}
 
@@ -471,7 +471,7 @@ tests:
       {series: 'slurm_user_rpc_seconds_total{user="ada"}', values: '90000+0.01x10 0+0.01x60'},
       {series: 'slurm_user_rpc_requests_total{user="ben"}', values: '0x10 20000x60'},
       {series: 'slurm_user_rpc_seconds_total{user="ben"}', values: '0x10 200x60'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 42m, alertname: SlurmUserRpcFlood, exp_alerts: []}
 
@@ -481,6 +481,6 @@ tests:
       *up, *name, *scheduler-polled, *scheduler-interval, *scheduler-polls,
       {series: 'slurm_user_rpc_requests_total{user="slurm"}', values: '0+6000x60'},
       {series: 'slurm_user_rpc_seconds_total{user="slurm"}', values: '0+20x60'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 45m, alertname: SlurmUserRpcFlood, exp_alerts: []}

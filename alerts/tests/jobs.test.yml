@@ -17,7 +17,7 @@ tests:
       {series: 'slurm_cluster_cpus{state="allocated"}', values: '320x300'},
       {series: 'slurm_user_unused_cpu_seconds{user="ada"}', values: '7200000x300'},
       {series: 'slurm_user_efficiency_ratio{user="ada",resource="cpu"}', values: '0.1x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 65m
         alertname: SlurmUserWastingCpus
@@ -38,7 +38,7 @@ tests:
       {series: 'slurm_user_efficiency_ratio{user="ada",resource="cpu"}', values: '0.1x300'},
       {series: 'slurm_user_unused_cpu_seconds{user="ben"}', values: '288000000x300'},
       {series: 'slurm_user_efficiency_ratio{user="ben",resource="cpu"}', values: '0.1x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 65m
         alertname: SlurmUserWastingCpus
@@ -64,7 +64,7 @@ tests:
       {series: 'slurm_user_unused_cpu_seconds{user="trainer"}', values: '7200000x300'},
       {series: 'slurm_user_efficiency_ratio{user="trainer",resource="cpu"}', values: '0.1x300'},
       {series: 'slurm_finished_gpu_seconds_total{user="trainer",account="a",partition="gpu"}', values: '0+3600x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 65m, alertname: SlurmUserWastingCpus, exp_alerts: []}
 
@@ -77,7 +77,7 @@ tests:
       {series: 'slurm_finished_short_jobs_total{user="ada",account="a",partition="cpu"}', values: '0+20x90'},
       {series: 'slurm_finished_jobs_total{user="new",account="a",partition="cpu",state="completed"}', values: '_x57 0x4 700x30'},
       {series: 'slurm_finished_short_jobs_total{user="new",account="a",partition="cpu"}', values: '_x57 0x4 700x30'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 85m
         alertname: SlurmUserManyShortJobs
@@ -104,7 +104,7 @@ tests:
       {series: 'slurm_finished_short_jobs_total{user="__other__",account="a",partition="cpu"}', values: '0+20x90'},
       {series: 'slurm_finished_jobs_total{user="old",account="a",partition="cpu",state="completed"}', values: '90000x300'},
       {series: 'slurm_finished_short_jobs_total{user="old",account="a",partition="cpu"}', values: '90000x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 30m, alertname: SlurmUserManyShortJobs, exp_alerts: []}
       - {eval_time: 85m, alertname: SlurmUserManyShortJobs, exp_alerts: []}
@@ -116,7 +116,7 @@ tests:
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds', values: '-86400x61 3540+60x30'},
       {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="cpu",state="completed"}', values: '0x61 2000x30'},
       {series: 'slurm_finished_short_jobs_total{user="ada",account="a",partition="cpu"}', values: '0x61 2000x30'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 85m, alertname: SlurmUserManyShortJobs, exp_alerts: []}
 
@@ -131,7 +131,7 @@ tests:
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="completed"}', values: '0+3x90'},
       {series: 'slurm_finished_jobs_total{user="__other__",account="a",partition="gpu",state="failed"}', values: '0+3x90'},
       {series: 'slurm_finished_jobs_total{user="__other__",account="a",partition="gpu",state="completed"}', values: '0+1x90'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 90m
         alertname: SlurmJobFailureRateHigh
@@ -158,7 +158,7 @@ tests:
       {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="cpu",state="failed"}', values: '0+0.1x90'},
       {series: 'slurm_finished_jobs_total{user="cho",account="a",partition="cpu",state="completed"}', values: '0+5x90'},
       {series: 'slurm_finished_jobs_total{user="cho",account="a",partition="cpu",state="failed"}', values: '0+0.1x90'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 90m
         alertname: SlurmUserJobsFailing
@@ -185,7 +185,7 @@ tests:
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="failed"}', values: '90000x40 0x50'},
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="out_of_memory"}', values: '90000x40 0x50'},
       {series: 'slurm_finished_jobs_total{user="dee",account="a",partition="cpu",state="completed"}', values: '900000+5x40 0+5x50'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 90m, alertname: SlurmJobFailureRateHigh, exp_alerts: []}
       - {eval_time: 90m, alertname: SlurmUserJobsFailing, exp_alerts: []}
@@ -200,7 +200,7 @@ tests:
       {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="cpu",state="completed"}', values: '0+4x90'},
       {series: 'slurm_finished_jobs_total{user="ada",account="a",partition="large",state="out_of_memory"}', values: '0+1x90'},
       {series: 'slurm_finished_jobs_total{user="ben",account="a",partition="large",state="completed"}', values: '0+400x90'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 85m
         alertname: SlurmOutOfMemoryRateHigh
@@ -216,7 +216,7 @@ tests:
     input_series: [
       *up, *name, *accounting-polled, *accounting-interval, *accounting-polls,
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 80m, alertname: SlurmAccountingBehind, exp_alerts: []}
       - eval_time: 95m
@@ -233,6 +233,6 @@ tests:
     input_series: [
       *up, *name, *accounting-polled, *accounting-interval, *accounting-polls,
       {series: 'slurm_exporter_accounting_complete_timestamp_seconds', values: '-86400+4380x20 1080+60x30'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 35m, alertname: SlurmAccountingBehind, exp_alerts: []}

@@ -14,7 +14,7 @@ tests:
       {series: 'slurm_cluster_nodes{state="allocated"}', values: '9x300'},
       {series: 'slurm_cluster_nodes{state="down"}', values: '1x300'},
       {series: 'slurm_cluster_nodes{state="future"}', values: '90x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 10m, alertname: SlurmNodesDown, exp_alerts: []}
       - eval_time: 20m
@@ -39,7 +39,7 @@ tests:
       {series: 'slurm_partition_nodes_by_state{partition="gpu",state="allocated"}', values: '4x300'},
       {series: 'slurm_partition_nodes_by_state{partition="gpu",state="drained"}', values: '8x300'},
       {series: 'slurm_partition_nodes_by_state{partition="gpu",state="not_responding"}', values: '4x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmNodesDown, exp_alerts: []}
       - eval_time: 20m
@@ -66,7 +66,7 @@ tests:
       {series: 'slurm_partition_nodes_by_state{partition="cloud",state="powered_down"}', values: '40x300'},
       {series: 'slurm_partition_nodes_by_state{partition="retired",state="down"}', values: '1x300'},
       {series: 'slurm_partition_up{partition="retired"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmNodesDown, exp_alerts: []}
       - {eval_time: 20m, alertname: SlurmPartitionNodesDown, exp_alerts: []}
@@ -85,7 +85,7 @@ tests:
       {series: 'slurm_reservation_end_timestamp_seconds{reservation="upgrade"}', values: '86400x300'},
       {series: 'slurm_reservation_active{reservation="upgrade"}', values: '1x300'},
       {series: 'slurm_reservation_active_maintenance{reservation="upgrade"}', values: '1x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmNodesDown, exp_alerts: []}
       - {eval_time: 20m, alertname: SlurmPartitionNodesDown, exp_alerts: []}

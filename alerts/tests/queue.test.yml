@@ -17,7 +17,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",reason="Priority",class="ready",eligible="true"}', values: '5000x300'},
       {series: 'slurm_partition_started_jobs_total{partition="cpu"}', values: '0+100x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 85m, alertname: SlurmBacklog, exp_alerts: []}
       - eval_time: 100m
@@ -39,7 +39,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="large",reason="Priority",class="ready",eligible="true"}', values: '400000x200 0x100'},
       {series: 'slurm_partition_started_jobs_total{partition="large"}', values: '0+173x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="large"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 200m
         alertname: SlurmBacklog
@@ -72,7 +72,7 @@ tests:
       {series: 'slurm_partition_started_jobs_total{partition="array"}', values: '0x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="array"}', values: '-7200x300'},
       {series: 'slurm_partition_pending_jobs{partition="array",reason="JobArrayTaskLimit",class="throttled",eligible="false"}', values: '1000000x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 100m, alertname: SlurmBacklog, exp_alerts: []}
       - {eval_time: 100m, alertname: SlurmJobStarving, exp_alerts: []}
@@ -84,7 +84,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="cpu",reason="Priority",class="ready",eligible="true"}', values: '9x300'},
       {series: 'slurm_partition_started_jobs_total{partition="cpu"}', values: '0x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 215m, alertname: SlurmBacklog, exp_alerts: []}
 
@@ -108,7 +108,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="restart",reason="Priority",class="ready",eligible="true"}', values: '1000x300'},
       {series: 'slurm_partition_started_jobs_total{partition="restart"}', values: '0+5x150 0+5x150'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="restart"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 100m, alertname: SlurmBacklog, exp_alerts: []}
       - {eval_time: 170m, alertname: SlurmBacklog, exp_alerts: []}
@@ -154,7 +154,7 @@ tests:
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="back"}', values: '-400000x300'},
       {series: 'slurm_partition_nodes_by_state{partition="back",state="maintenance"}', values: '10x60 0x240'},
       {series: 'slurm_partition_nodes_by_state{partition="back",state="allocated"}', values: '0x60 10x240'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 55m, alertname: SlurmBacklog, exp_alerts: []}
       - {eval_time: 125m, alertname: SlurmBacklog, exp_alerts: []}
@@ -175,11 +175,11 @@ tests:
       {series: 'slurm_reservation_end_timestamp_seconds{reservation="upgrade"}', values: '86400x300'},
       {series: 'slurm_reservation_active{reservation="upgrade"}', values: '1x300'},
       {series: 'slurm_reservation_active_maintenance{reservation="upgrade"}', values: '1x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 60m, alertname: SlurmBacklog, exp_alerts: []}
 
-  - name: A small or distant reservation hides no backlog
+  - name: A small, distant or standing reservation hides no backlog
     interval: 1m
     input_series: [
       *up, *name, *queue-polled, *queue-interval, *queue-polls, *nodes-polled, *nodes-interval,
@@ -202,12 +202,47 @@ tests:
       {series: 'slurm_reservation_end_timestamp_seconds{reservation="course"}', values: '90000x300'},
       {series: 'slurm_reservation_active{reservation="course"}', values: '0x300'},
       {series: 'slurm_reservation_active_maintenance{reservation="course"}', values: '0x300'},
+      {series: 'slurm_reservation_size_nodes{reservation="standing"}', values: '60x300'},
+      {series: 'slurm_reservation_start_timestamp_seconds{reservation="standing"}', values: '-600x300'},
+      {series: 'slurm_reservation_end_timestamp_seconds{reservation="standing"}', values: '86400x300'},
+      {series: 'slurm_reservation_active{reservation="standing"}', values: '1x300'},
+      {series: 'slurm_reservation_active_maintenance{reservation="standing"}', values: '0x300'},
+      {series: 'slurm_reservation_size_nodes{reservation="over"}', values: '100x300'},
+      {series: 'slurm_reservation_start_timestamp_seconds{reservation="over"}', values: '-7200x300'},
+      {series: 'slurm_reservation_end_timestamp_seconds{reservation="over"}', values: '-600x300'},
+      {series: 'slurm_reservation_active{reservation="over"}', values: '0x300'},
+      {series: 'slurm_reservation_active_maintenance{reservation="over"}', values: '0x300'},
       {series: 'slurm_reservation_size_nodes{reservation="next-month"}', values: '100x300'},
       {series: 'slurm_reservation_start_timestamp_seconds{reservation="next-month"}', values: '2592000x300'},
       {series: 'slurm_reservation_end_timestamp_seconds{reservation="next-month"}', values: '2678400x300'},
       {series: 'slurm_reservation_active{reservation="next-month"}', values: '0x300'},
       {series: 'slurm_reservation_active_maintenance{reservation="next-month"}', values: '0x300'},
-    ]
+      ]
+    alert_rule_test:
+      - eval_time: 60m
+        alertname: SlurmBacklog
+        exp_alerts:
+          - exp_labels: {severity: warning, slurm_cluster: hpc, partition: cpu}
+            exp_annotations:
+              summary: Ready jobs are piling up
+              description: The jobs that are ready to run in partition cpu would take 20d 20h 0m 0s to start at the present rate.
+              runbook: docs/runbooks.md#slurmbacklog
+
+  - name: Where reservations are pooled, many blocked jobs mean a maintenance and a few do not
+    interval: 1m
+    input_series: [
+      *up, *name, *queue-polled, *queue-interval, *queue-polls, *reservations-polled,
+      *reservations-interval, *reservations-polls,
+      {series: 'slurm_reservation_active{reservation="__other__"}', values: '0x300'},
+      {series: 'slurm_partition_pending_jobs{partition="soon",reason="Priority",class="ready",eligible="true"}', values: '20x300'},
+      {series: 'slurm_partition_started_jobs_total{partition="soon"}', values: '0x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="soon"}', values: '-7200x300'},
+      {series: 'slurm_partition_pending_jobs{partition="soon",reason="ReqNodeNotAvail",class="unavailable",eligible="true"}', values: '3x300'},
+      {series: 'slurm_partition_pending_jobs{partition="cpu",reason="Priority",class="ready",eligible="true"}', values: '500x300'},
+      {series: 'slurm_partition_started_jobs_total{partition="cpu"}', values: '0x300'},
+      {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="cpu"}', values: '-7200x300'},
+      {series: 'slurm_partition_pending_jobs{partition="cpu",reason="ReqNodeNotAvail",class="unavailable",eligible="true"}', values: '3x300'},
+      ]
     alert_rule_test:
       - eval_time: 60m
         alertname: SlurmBacklog
@@ -228,7 +263,7 @@ tests:
       {series: 'slurm_partition_pending_jobs{partition="gpu",reason="Priority",class="ready",eligible="true"}', values: '1x300'},
       {series: 'slurm_partition_started_jobs_total{partition="gpu"}', values: '0x300'},
       {series: 'slurm_partition_oldest_ready_timestamp_seconds{partition="gpu"}', values: '-86400x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmJobStarving, exp_alerts: []}
       - eval_time: 40m
@@ -262,7 +297,7 @@ tests:
       {series: 'slurm_partition_cpus_by_state{partition="gpu",state="allocated"}', values: '28x300'},
       {series: 'slurm_partition_cpus_by_state{partition="gpu",state="unavailable"}', values: '0x300'},
       {series: 'slurm_partition_stranded_cpus{partition="gpu"}', values: '0x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 65m
         alertname: SlurmIdleCpusWhileJobsWait
@@ -386,7 +421,7 @@ tests:
       {series: 'slurm_partition_stranded_gpus{partition="paused-gpu",model="a100"}', values: '0x300'},
       {series: 'slurm_partition_nodes_by_state{partition="paused-gpu",state="maintenance"}', values: '5x300'},
       {series: 'slurm_partition_nodes_by_state{partition="paused-gpu",state="idle"}', values: '5x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 65m, alertname: SlurmIdleCpusWhileJobsWait, exp_alerts: []}
       - {eval_time: 65m, alertname: SlurmIdleGpusWhileJobsWait, exp_alerts: []}
@@ -396,7 +431,7 @@ tests:
     input_series: [
       *up, *name, *queue-polled, *queue-interval, *queue-polls,
       {series: 'slurm_reason_pending_jobs{reason="PartitionTimeLimit",class="never"}', values: '3x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 125m
         alertname: SlurmJobsCanNeverRun
@@ -413,7 +448,7 @@ tests:
       *up, *name, *queue-polled, *queue-interval, *queue-polls,
       {series: 'slurm_reason_pending_jobs{reason="Dependency",class="dependency"}', values: '1000x300'},
       {series: 'slurm_reason_pending_jobs{reason="BadConstraints",class="never"}', values: '_x60 3x30'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 125m, alertname: SlurmJobsCanNeverRun, exp_alerts: []}
 
@@ -423,7 +458,7 @@ tests:
       *up, *name, *queue-polled, *queue-interval, *queue-polls,
       {series: 'slurm_job_table_entries', values: '8500x20 9900x20'},
       {series: 'slurm_config_max_jobs', values: '10000x300'},
-    ]
+      ]
     alert_rule_test:
       - eval_time: 20m
         alertname: SlurmJobTableFilling
@@ -449,7 +484,7 @@ tests:
       *up, *name, *queue-polled, *queue-interval, *queue-polls,
       {series: 'slurm_job_table_entries', values: '300000x20 990000x4 300000x20'},
       {series: 'slurm_config_max_jobs', values: '1000000x300'},
-    ]
+      ]
     alert_rule_test:
       - {eval_time: 26m, alertname: SlurmJobTableFilling, exp_alerts: []}
       - {eval_time: 26m, alertname: SlurmJobTableFull, exp_alerts: []}
