@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 
 from harness import EXPORTER_USER, run, scratch_dir
-from harness.exporter import BINARY
+from harness.exporter import BINARY, COLLECTORS
 from harness.process import Word
 
 from .meter import Cost, cost_of
@@ -13,6 +13,8 @@ from .workloads import Workload
 
 AT_ONCE = "--collector.accounting.settle=0s"
 """So that jobs which have only just finished are read too."""
+QUEUE_ONLY = [f"--no-collector.{name}" for name in COLLECTORS if name not in ("config", "queue")]
+"""The other collectors' fixed cost would hide how the queue's grows."""
 
 
 def _subcommand(*arguments: Word) -> Callable[[Workload], Cost]:
@@ -41,6 +43,7 @@ def start_up(workload: Workload) -> Cost:
 
 COMMANDS = {
     "`once`": once,
+    "`once`, queue only": _subcommand("once", *QUEUE_ONLY),
     "`report`": _subcommand("report", "--since=1d", "--all-users"),
     "`report --group-by user`": _subcommand("report", "--since=1d", "--all-users", "--group-by=user"),
     "`history`": _subcommand("history", "--since=1d"),

@@ -120,4 +120,4 @@ def measure(name: str, runs: int) -> None:
     for call, took in full.requests.items():
         row(call, seconds(tenth.requests[call]), seconds(took), _linear(took / tenth.requests[call]), *[""] * 5)
     series = verdict(f"under {count(MAX_SERIES)}", full.series < MAX_SERIES)
-    print(f"\nState: {count(full.state_bytes / 1024)} KiB. Series: {count(full.series)} ({series}).")
+    print(f"\nState: {count(full.state_bytes)} bytes. Series: {count(full.series)} ({series}).")
