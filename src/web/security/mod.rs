@@ -24,13 +24,14 @@ use section::Section;
 use sources::Sources;
 use tls::Tls;
 
-/// The headers that exporter-toolkit lets a site set.
-const HEADERS: [HeaderName; 5] = [
-    CONTENT_SECURITY_POLICY,
-    STRICT_TRANSPORT_SECURITY,
-    X_CONTENT_TYPE_OPTIONS,
-    X_FRAME_OPTIONS,
-    X_XSS_PROTECTION,
+/// The headers that exporter-toolkit lets a site set, and the words for those that take only
+/// certain ones. A browser would ignore any other in silence.
+const HEADERS: [(HeaderName, &[&str]); 5] = [
+    (CONTENT_SECURITY_POLICY, &[]),
+    (STRICT_TRANSPORT_SECURITY, &[]),
+    (X_CONTENT_TYPE_OPTIONS, &["nosniff"]),
+    (X_FRAME_OPTIONS, &["deny", "sameorigin"]),
+    (X_XSS_PROTECTION, &[]),
 ];
 
 /// Who may connect, and how. The default is plain HTTP for anyone.
@@ -131,12 +132,19 @@ fn parse_http(mut section: Section) -> Result<HeaderMap> {
     }
     let mut headers = HeaderMap::new();
     if let Some(mut listed) = listed {
-        for name in HEADERS {
-            if let Some(text) = listed.text(name.as_str())? {
-                let value = HeaderValue::from_str(text.trim())
-                    .with_context(|| listed.name_of(name.as_str()))?;
-                headers.insert(name, value);
-            }
+        for (name, words) in HEADERS {
+            let Some(text) = listed.text(name.as_str())? else {
+                continue;
+            };
+            let (key, text) = (listed.name_of(name.as_str()), text.trim());
+            ensure!(
+                words.is_empty() || words.iter().any(|word| word.eq_ignore_ascii_case(text)),
+                "{key} must be {}",
+                words.join(" or ")
+            );
+            let value = HeaderValue::from_str(text);
+            let expected = || format!("{key} must be one line of ASCII");
+            headers.insert(name, value.with_context(expected)?);
         }
         listed.finish()?;
     }

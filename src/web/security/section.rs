@@ -28,8 +28,8 @@ impl Section {
         let value = serde_saphyr::from_str(text).map_err(|error| {
             let line = error.location().map(|at| format!(" at line {}", at.line()));
             anyhow!(
-                "it is not valid YAML{}. Look for a tab, uneven indentation, an open quote or a \
-                 key that stands twice",
+                "it is not valid YAML{}. Look for a tab or non-breaking space, uneven indentation, \
+                 an open quote or a key that stands twice",
                 line.unwrap_or_default()
             )
         })?;

@@ -64,6 +64,8 @@ fn remarks(health: &Health) -> String {
     let mut html = String::new();
     if let Some(error) = &health.error {
         html += &remark("bad", error);
+    } else if health.is_expired {
+        html += &remark("bad", "Its poll is still waiting for Slurm.");
     }
     if health.is_state_saved == Some(false) {
         html += &remark("warn", "Its state cannot be saved. The log says why.");

@@ -54,6 +54,10 @@ fn a_bad_file_is_refused_with_its_cause() {
             "http_server_config: {http2: true}".into(),
             "http2 can only be false",
         ),
+        (
+            "http_server_config: {headers: {X-Frame-Options: deny.}}".into(),
+            "must be deny or sameorigin",
+        ),
         (tls("key_file: again"), "not valid YAML at line 4"),
         (
             tls("min_version: TLS10"),
