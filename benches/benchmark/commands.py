@@ -49,4 +49,5 @@ COMMANDS = {
     "`history`": _subcommand("history", "--since=1d"),
     "`doctor`": _subcommand("doctor"),
     "`record`": record,
+    "Start-up from the state of `once`": start_up,
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from . import workloads
-from .commands import AT_ONCE, COMMANDS, start_up
+from .commands import AT_ONCE, COMMANDS
 from .meter import Cost, cost_of, repeat
 from .servers import Ours, count_series
 from .tables import MIB, count, figure, heading, mebibytes, row, seconds, verdict
@@ -18,7 +18,6 @@ MAX_TIMES_SACCT = 1.5
 
 WITH_STEPS = "Plain `sacct` with steps"
 WITHOUT_STEPS = "Plain `sacct -X`"
-START_UP = "Start-up from its state"
 
 
 def _sacct(*options: str) -> Callable[[Workload], Cost]:
@@ -83,7 +82,6 @@ def _measure(shape: Shape, size: int, runs: int) -> Result:
         workloads.wait_until_recorded(workload.cluster)
         commands = (PLAIN_SACCT if shape.has_history else {}) | COMMANDS
         costs = {name: repeat(partial(command, workload), runs) for name, command in commands.items()}
-        costs[START_UP] = repeat(partial(start_up, workload), runs)
         with Ours(workload.cluster, AT_ONCE, state=workload.state) as exporter:
             exporter.cost_until_ready()
             metrics = exporter.metrics()

@@ -10,7 +10,7 @@ from statistics import median
 
 from harness import EXPORTER_USER, SCENARIO_PENDING, Cluster, fill_accounting, load_scenario, run, scratch_dir
 
-from .commands import COMMANDS, start_up
+from .commands import COMMANDS
 from .meter import repeat
 from .servers import REQUESTS, Ours, request, time_of
 from .tables import heading, mebibytes, row, seconds
@@ -59,7 +59,7 @@ def measure(runs: int) -> None:
         workload = Workload(cluster, sum(SCENARIO_PENDING.values()))
         title = f"Small: {workload.pending} pending and 100 finished jobs"
         heading(title, "Call", "Time", "CPU, clients included", "Own peak", "Largest client")
-        for name, command in {**COMMANDS, "Start-up": start_up}.items():
+        for name, command in COMMANDS.items():
             cost = repeat(partial(command, workload), runs)
             row(name, seconds(cost.wall), seconds(cost.cpu), mebibytes(cost.own_peak), mebibytes(cost.client_peak))
         with Ours(cluster) as exporter:
