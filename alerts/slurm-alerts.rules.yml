@@ -19,13 +19,18 @@ groups:
             Every poll of the controller fails. If users see the same, no job can be submitted or started.
           runbook: docs/runbooks.md#slurmcontrollerunreachable
 
-      # The second half is for a target that service discovery has dropped.
+      # The second half is for a target that service discovery has dropped, under the last name that it
+      # gave. Nobody misses the cluster of --demo.
       - alert: SlurmExporterDown
         expr: |
           group by (cluster, slurm_cluster) (slurm:exporter:info)
             unless on (cluster, slurm_cluster) (slurm:exporter:info and on (cluster, job, instance) up == 1)
           or
-          group by (cluster, slurm_cluster) (last_over_time(slurm:exporter_named:timestamp_seconds[1d]))
+          group by (cluster, slurm_cluster) (
+            topk by (cluster, job, instance) (1,
+              last_over_time(slurm:exporter_named:timestamp_seconds{slurm_cluster!="demo"}[1d])
+            )
+          )
             unless on (slurm_cluster) slurm:exporter:info
         for: 5m
         labels:
@@ -486,7 +491,7 @@ groups:
         expr: |
           sum without (state) (slurm:partition_nodes:ratio{state=~"down|not_responding|drained"})
             >= 0.5  # half of a partition
-          unless slurm:partition_paused:info
+          unless slurm:partition_stopped:info
         for: 15m
         keep_firing_for: 10m
         labels:

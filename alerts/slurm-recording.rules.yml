@@ -21,11 +21,12 @@ groups:
             )
           )
 
-      # An exporter that has yet to name its cluster is known by its metrics or its job.
+      # An exporter that has yet to name its cluster is known by its metrics or its job. A target of that
+      # job which has answered without those metrics is another program.
       - record: slurm:exporter_seen:info
         expr: |
           group by (cluster, job, instance) (
-            up{job=~"slurm(.exporter)?"} == 0
+            up and max_over_time(up{job=~"slurm(-exporter)?"}[1d]) == 0
             or
             up and on (cluster, job, instance) last_over_time(slurm_exporter_build_info[1d])
           )
@@ -172,9 +173,8 @@ groups:
             )
           )
 
-      # Jobs wait here by an administrator's choice: the partition is stopped, is in maintenance, or is
-      # emptying for a reservation. Slurm may still give those jobs the reason Priority.
-      - record: slurm:partition_paused:info
+      # Out of service by an administrator's choice: the partition is down or in maintenance.
+      - record: slurm:partition_stopped:info
         expr: |
           group by (cluster, slurm_cluster, partition) (
             (slurm_partition_up == 0)
@@ -183,9 +183,11 @@ groups:
             slurm:partition_nodes:ratio{state="maintenance"} >= 0.25
             or
             slurm:partition_nodes:sum and on (cluster, slurm_cluster) slurm:in_maintenance:info
-            or
-            slurm:partition_emptying:info
           )
+
+      # Jobs wait here on purpose, although Slurm may still give them the reason Priority.
+      - record: slurm:partition_paused:info
+        expr: slurm:partition_stopped:info or slurm:partition_emptying:info
 
       # Queue
 

@@ -341,6 +341,42 @@ tests:
       - {eval_time: 20m, alertname: SlurmExporterDown, exp_alerts: []}
       - {eval_time: 45m, alertname: SlurmExporterRedundancyLost, exp_alerts: []}
 
+  - name: A target changes its cluster's name, and later moves
+    interval: 1m
+    input_series: [
+      {series: 'up{job="hpc",instance="a"}', values: '1x25 stale'},
+      {series: 'slurm_cluster_info{job="hpc",instance="a",name="wrong"}', values: '1x5 stale'},
+      {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '_x6 1x19 stale'},
+      {series: 'up{job="hpc",instance="b"}', values: '_x27 1x60'},
+      {series: 'slurm_cluster_info{job="hpc",instance="b",name="hpc"}', values: '_x27 1x60'},
+      ]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SlurmExporterDown, exp_alerts: []}
+      - {eval_time: 45m, alertname: SlurmExporterDown, exp_alerts: []}
+
+  - name: Demos give way to the real cluster, at the same address and at another
+    interval: 1m
+    input_series: [
+      {series: 'up{job="slurm",instance="a"}', values: '1x60'},
+      {series: 'slurm_cluster_info{job="slurm",instance="a",name="demo"}', values: '1x5 stale'},
+      {series: 'slurm_cluster_info{job="slurm",instance="a",name="hpc"}', values: '_x6 1x60'},
+      {series: 'up{job="slurm",instance="b"}', values: '1x5 stale'},
+      {series: 'slurm_cluster_info{job="slurm",instance="b",name="demo"}', values: '1x5 stale'},
+      ]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SlurmExporterDown, exp_alerts: []}
+
+  - name: Other programs' Slurm exporters are stopped
+    interval: 1m
+    input_series: [
+      {series: 'up{job="hpc",instance="a"}', values: '1x60'},
+      {series: 'slurm_cluster_info{job="hpc",instance="a",name="hpc"}', values: '1x60'},
+      {series: 'up{job="slurm",instance="old"}', values: '1x5 0x55'},
+      {series: 'up{job="slurm_exporter",instance="older"}', values: '0x60'},
+      ]
+    alert_rule_test:
+      - {eval_time: 45m, alertname: SlurmExporterRedundancyLost, exp_alerts: []}
+
   - name: The exporter was never up
     interval: 1m
     input_series: [

@@ -89,3 +89,30 @@ tests:
     alert_rule_test:
       - {eval_time: 20m, alertname: SlurmNodesDown, exp_alerts: []}
       - {eval_time: 20m, alertname: SlurmPartitionNodesDown, exp_alerts: []}
+
+  - name: A reservation for tomorrow hides no dead partition
+    interval: 1m
+    input_series: [
+      *up, *name, *nodes-polled, *nodes-interval, *nodes-polls, *reservations-polled,
+      *reservations-interval, *reservations-polls,
+      {series: 'slurm_exporter_poll_last_success_timestamp_seconds{collector="queue"}', values: '0+60x300'},
+      {series: 'slurm_exporter_poll_interval_seconds{collector="queue"}', values: '120x300'},
+      {series: 'slurm_exporter_polls_total{collector="queue"}', values: '1+1x300'},
+      {series: 'slurm_cluster_nodes{state="allocated"}', values: '500x300'},
+      {series: 'slurm_cluster_nodes{state="down"}', values: '8x300'},
+      {series: 'slurm_partition_nodes_by_state{partition="gpu",state="down"}', values: '8x300'},
+      {series: 'slurm_partition_pending_jobs{partition="gpu",reason="ReqNodeNotAvail",class="unavailable",eligible="true"}', values: '1x300'},
+      {series: 'slurm_reservation_size_nodes{reservation="course"}', values: '4x300'},
+      {series: 'slurm_reservation_start_timestamp_seconds{reservation="course"}', values: '86400x300'},
+      {series: 'slurm_reservation_end_timestamp_seconds{reservation="course"}', values: '90000x300'},
+      {series: 'slurm_reservation_active{reservation="course"}', values: '0x300'},
+      ]
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: SlurmPartitionNodesDown
+        exp_alerts:
+          - exp_labels: {severity: warning, slurm_cluster: hpc, partition: gpu}
+            exp_annotations:
+              summary: Most of a partition is down
+              description: 100% of the nodes in partition gpu are down, drained or not responding.
+              runbook: docs/runbooks.md#slurmpartitionnodesdown
