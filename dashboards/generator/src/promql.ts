@@ -23,6 +23,14 @@ function grouped(operator: string, labels: string, inner: string): string {
 export const sum = (labels: string, inner: string): string => grouped("sum", labels, inner);
 export const max = (labels: string, inner: string): string => grouped("max", labels, inner);
 
+/**
+ * The cluster's own figure for All, else the picked partition's or user's. The cluster's series lack the
+ * picker's label, so only All (`.*`) matches them. All matches the parts too, whose label sets must not leak in.
+ */
+export function wholeOrPart(picker: string, whole: string, part: string, query: (metric: string) => string): string {
+  return `(${query(whole)} or (${query(part)} unless on () ${series(whole, picker)}))`;
+}
+
 /** Queries on the gauges of one collector, all from the exporter that polled last, so that parts add up. */
 export class Gauges {
   constructor(private readonly collector: Collector) {}
@@ -35,13 +43,9 @@ export class Gauges {
     return sum(labels, this.latest(metric, ...matchers));
   }
 
-  /**
-   * The chosen partition's figure, or the cluster's own for All: a sum over partitions would count a
-   * shared job or node twice. The cluster's series have no partition label, which only All (`.*`) matches.
-   */
+  /** The chosen partition's figure. For All, a sum over partitions would count a shared job or node twice. */
   chosen(labels: string, whole: string, perPartition: string, ...matchers: string[]): string {
-    const [all, one] = [whole, perPartition].map((metric) => this.sum(labels, metric, PARTITION, ...matchers));
-    return `(${all} or ${one})`;
+    return wholeOrPart(PARTITION, whole, perPartition, (metric) => this.sum(labels, metric, PARTITION, ...matchers));
   }
 }
 

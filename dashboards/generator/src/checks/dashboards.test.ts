@@ -63,6 +63,7 @@ test("each linter rule finds its fault", () => {
     ["target-instance-rule", '"expr": "', '"expr": "up + '],
     ["target-counter-agg-rule", '"expr": "', '"expr": "some_total + '],
     ["target-rate-interval-rule", "[$__rate_interval]", "[1m]"],
+    ["all-counts-once-rule", "unless on () slurm_reason_pending_jobs", "unless slurm_reason_pending_jobs"],
   ] as const) {
     const found = names(lint(spoilt(from, to))).filter((name) => !known.includes(name));
     assert.ok(

@@ -1,4 +1,4 @@
-// The Prometheus rules of Grafana's dashboard-linter, under its names, and two of our own on layout.
+// The Prometheus rules of Grafana's dashboard-linter, under its names, and our own on layout and on All.
 
 import { readFileSync } from "node:fs";
 import type { Dashboard, Panel, VariableModel } from "@grafana/grafana-foundation-sdk/dashboard";
@@ -41,6 +41,9 @@ const parses = (query: string): boolean => query !== "" && nodes(query, "⚠").l
 const selectsBy = (label: string) => (query: string) =>
   nodes(query, "VectorSelector").every(({ text }) => text.includes(`${label}=~"$${label}"`));
 
+/** A cluster-wide metric under a picker, which stands for All. */
+const FOR_ALL = /^(slurm_(?:cluster|pending|reason|ready)_\w+)\{.*"\$(?:partition|user)"/;
+
 const TARGET_RULES: Rules<string> = {
   "target-promql-rule": parses,
   "target-job-rule": selectsBy("job"),
@@ -49,6 +52,11 @@ const TARGET_RULES: Rules<string> = {
     nodes(query, "MatrixSelector").every(({ text, call }) => !RATE.test(call) || text.endsWith("[1234s]")),
   "target-counter-agg-rule": (query) =>
     nodes(query, "VectorSelector").every(({ text, call }) => !/^\w+_total\b/.test(text) || RATE.test(call)),
+  "all-counts-once-rule": (query) =>
+    nodes(query, "VectorSelector").every(({ text }) => {
+      const whole = FOR_ALL.exec(text)?.[1];
+      return !whole || query.includes(`unless on () ${whole}{`);
+    }),
 };
 
 const PANEL_RULES: Rules<Panel> = {

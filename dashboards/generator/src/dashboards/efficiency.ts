@@ -1,7 +1,7 @@
 import { END_STATES } from "../colours.js";
 import { layOut, partitionPicker, userPicker } from "../layout.js";
 import { type Column, dataAge, graph, headline, type Levels, listing, type Panel } from "../panels.js";
-import { Gauges, inRange, max, PARTITION, perSecond, ratio, USER } from "../promql.js";
+import { Gauges, inRange, max, PARTITION, perSecond, ratio, USER, wholeOrPart } from "../promql.js";
 
 type Resource = "cpu" | "memory" | "time";
 
@@ -11,11 +11,10 @@ const EFFICIENT: Levels = ["red", [0.3, "orange"], [0.6, "green"]];
 const GIB = 2 ** 30;
 const LAST_DAY = "Jobs that ended in the last 24 hours, in all partitions.";
 
-/** The chosen user's, or the cluster's for All: its series has no user label, which only All matches. */
 function efficiency(labels: string, ...matchers: string[]): string {
-  return ["slurm_cluster_efficiency_ratio", "slurm_user_efficiency_ratio"]
-    .map((metric) => max(labels, accounting.latest(metric, USER, ...matchers)))
-    .join(" or ");
+  return wholeOrPart(USER, "slurm_cluster_efficiency_ratio", "slurm_user_efficiency_ratio", (metric) =>
+    max(labels, accounting.latest(metric, USER, ...matchers)),
+  );
 }
 
 function efficiencyHeadline(title: string, resource: Resource, meaning: string): Panel {
