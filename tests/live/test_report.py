@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from harness import (
     EXPORTER_USER,
     Cluster,
@@ -45,7 +46,9 @@ def test_filled_history_gives_the_known_ratios_without_an_rpc():
         cluster.slurmctld.stop()
         own = report(cluster, user="lab2")["jobs"]
         by_id = report(cluster, *[job["job_id"] for job in own])["jobs"]
-    figures = [(row["user"], row["jobs"], row["cpu_efficiency"], row["memory_efficiency"]) for row in everyone["groups"]]
+    figures = [
+        (row["user"], row["jobs"], row["cpu_efficiency"], row["memory_efficiency"]) for row in everyone["groups"]
+    ]
     assert figures == [("lab1", 1000, 0.25, 0.2), ("lab2", 1000, 0.5, 0.4), ("lab3", 1000, 0.75, 0.6)]
     assert [tip["option"] for tip in everyone["advice"][0]["tips"]] == [None, "--mem=1100M", "--time=00:30:00"]
     assert (len(own), {job["user"] for job in own}) == (1000, {"lab2"})
@@ -82,8 +85,9 @@ def test_tasks_components_and_output_files_are_found_in_any_state(cluster):
     cluster.run("scontrol", "suspend", f"{array}_1")
     wait_for_states(cluster, [(f"{array}_1", "suspended")], "--user=lab3", "--state=suspended")
 
-    submit = ["sbatch", "--parsable", "--output=/dev/null", "--hold", "-n1", ":", "-n1", "--wrap=true"]
+    submit = ["sbatch", "--parsable", "--output=/dev/null", "-n1", ":", "-n1", "--wrap=sleep 30000"]
     leader = int(cluster.run(*submit, user="lab3"))
+    cluster.wait_for_state(leader, "RUNNING")
     cluster.run("scancel", leader, array)
     wait_for_states(cluster, [(f"{leader}+0", "cancelled"), (f"{leader}+1", "cancelled")], leader)
     logs = scratch_dir()

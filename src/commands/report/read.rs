@@ -90,6 +90,9 @@ impl<V: FnMut(&Run, &Usage, bool) -> Result<()>> Reader<'_, V> {
         };
         let longest = usual.max((period.end - period.start) / MOST_EMPTY_WINDOWS);
         let mut chunks = Chunks::new(slurm, period.clone(), longest * QUIET_WINDOWS_AT_ONCE);
+        if filter.has_one_user() {
+            chunks = chunks.starting_wide();
+        }
         let list = |window: Range<UnixTime>| {
             let mut runs = Vec::new();
             sacct::ended(slurm, &window, &arguments, |run| {

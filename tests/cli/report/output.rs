@@ -6,7 +6,7 @@ use std::io;
 use serde_json::json;
 
 use super::{JOB, Job, PENDING, RUNNING, cluster, column, json, report};
-use crate::support::Run;
+use crate::support::{Run, exporter};
 
 #[test]
 fn what_has_no_figure_never_reads_as_zero() {
@@ -163,4 +163,11 @@ fn an_empty_report_is_still_well_formed() {
         1
     );
     assert_eq!(json(&cluster, &[])["jobs"], json!([]));
+}
+
+#[test]
+fn the_demo_needs_no_selection() {
+    let run = Run::of(exporter().args(["report", "--demo"]));
+    assert_eq!((run.code, &*run.stderr), (0, ""));
+    assert!(run.stdout.contains("jobs of all users") && run.stdout.contains("try --mem="));
 }
