@@ -8,6 +8,7 @@ import pytest
 from harness import (
     EXPORTER_USER,
     Cluster,
+    Node,
     eventually,
     fill_accounting,
     run,
@@ -16,6 +17,13 @@ from harness import (
     scratch_dir,
 )
 from harness.exporter import BINARY
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Each component of a heterogeneous job needs a node of its own."""
+    with Cluster(nodes=[Node("n1"), Node("n2")]) as cluster:
+        yield cluster
 
 
 def report(cluster, *arguments, user=EXPORTER_USER):
