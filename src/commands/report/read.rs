@@ -23,8 +23,8 @@ const TARGET_RUNS: usize = 5000;
 const USER_WINDOW: i64 = 4 * Chunks::LONGEST;
 /// An empty answer is nearly all waiting, so a quiet stretch is asked for in several windows at once.
 const QUIET_WINDOWS_AT_ONCE: i64 = 7;
-/// While slurmdbd works on one batch of steps, the other is sent or read.
-const BATCHES_AT_ONCE: usize = 2;
+/// A call for steps also waits long before it starts, so one window's batches go together.
+const BATCHES_AT_ONCE: usize = 6;
 /// So that empty years do not take thousands of calls.
 const MOST_EMPTY_WINDOWS: i64 = 400;
 
