@@ -184,7 +184,6 @@ fn catch_up(
     let (mut counted, mut first_put_off) = (0, UnixTime::MAX);
     let mut new_runs = Vec::new();
     while let Some(window) = chunks.read_next(|window| {
-        new_runs.clear();
         let mut rows = 0;
         sacct::ended(slurm, window, &[], |run| {
             rows += 1;
@@ -197,7 +196,12 @@ fn catch_up(
         })?;
         Ok(rows)
     })? {
-        sacct::with_usage(slurm, &new_runs, |run, usage| {
+        let is_last = window.end == plan.range.end;
+        // Quiet windows share one call for their steps.
+        if new_runs.len() < sacct::JOBS_PER_BATCH && !is_last {
+            continue;
+        }
+        sacct::with_usage(slurm, &std::mem::take(&mut new_runs), |run, usage| {
             let end = run.end.unwrap_or(now);
             if usage.is_incomplete && end > patient_from {
                 first_put_off = first_put_off.min(end);
@@ -207,7 +211,7 @@ fn catch_up(
             }
         })?;
         books.progress.advance(plan, window.end, first_put_off);
-        if counted >= RUNS_PER_POLL && window.end < plan.range.end {
+        if counted >= RUNS_PER_POLL && !is_last {
             return Ok(true);
         }
     }

@@ -9,6 +9,7 @@ mod run;
 mod usage;
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
@@ -22,7 +23,9 @@ pub use run::{Run, RunKey, RunState};
 pub use usage::Usage;
 
 /// Keeps one `sacct` to a few tens of MiB.
-const JOBS_PER_BATCH: usize = 1000;
+pub const JOBS_PER_BATCH: usize = 1250;
+/// A batch spends most of its time waiting, on the network and on one query for each job.
+const BATCHES_AT_ONCE: usize = 2;
 
 const COLUMNS: [&str; 19] = [
     "JobID",
@@ -116,10 +119,22 @@ pub fn with_usage(slurm: &Slurm, runs: &[Run], mut visit: impl FnMut(&Run, Usage
     } else {
         JOBS_PER_BATCH
     };
-    for batch in runs.chunks(batch_size) {
-        let mut usage = read_steps(slurm, batch)?;
-        for run in batch {
-            visit(run, usage.remove(&run.key).unwrap_or_default());
+    for round in runs.chunks(batch_size.saturating_mul(BATCHES_AT_ONCE)) {
+        let batches = || round.chunks(batch_size);
+        let answers: Vec<_> = std::thread::scope(|threads| {
+            let calls: Vec<_> = batches()
+                .map(|batch| threads.spawn(|| read_steps(slurm, batch)))
+                .collect();
+            calls
+                .into_iter()
+                .map(|call| call.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect()
+        });
+        for (batch, answer) in batches().zip(answers) {
+            let mut usage = answer?;
+            for run in batch {
+                visit(run, usage.remove(&run.key).unwrap_or_default());
+            }
         }
     }
     Ok(())
