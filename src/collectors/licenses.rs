@@ -1,7 +1,5 @@
 //! Licence tokens: how many there are, and how many are in use or reserved.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::families::Families;
@@ -18,7 +16,7 @@ super::metric::metrics! {
 }
 
 /// `PrivateData` does not cover licences, so this needs nothing of the site.
-pub struct Licenses(#[expect(dead_code)] pub Arc<super::site::Site>);
+pub struct Licenses;
 
 impl Collector for Licenses {
     fn poll(&mut self, slurm: &Slurm) -> Result<Reading> {

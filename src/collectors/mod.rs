@@ -183,7 +183,7 @@ impl CollectorId {
             Self::Nodes => Box::new(nodes::Nodes(site)),
             Self::Partitions => Box::new(partitions::PartitionCollector(site)),
             Self::Fairshare => Box::new(fairshare::Fairshare(site)),
-            Self::Licenses => Box::new(licenses::Licenses(site)),
+            Self::Licenses => Box::new(licenses::Licenses),
             Self::Reservations => Box::new(reservations::Reservations(site)),
             Self::Accounting => Box::new(accounting::Accounting::new(site, state)),
         }

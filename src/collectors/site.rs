@@ -138,7 +138,14 @@ impl Site {
     }
 
     fn check_visible(&self, slurm: &Slurm, kind: Private) -> Result<()> {
-        match self.config.current_or_latest(|| Config::read(slurm)) {
+        let config = self.config.current_or_latest(|| Config::read(slurm));
+        // With the `config` collector off, nothing else may read whether people can be named.
+        if self.options.interval(CollectorId::Config).is_none()
+            && config.as_ref().is_ok_and(|config| config.has_accounting)
+        {
+            let _ = self.database(slurm);
+        }
+        match config {
             Ok(config) if config.private.hides(kind) => self.require_operator(
                 slurm,
                 &config,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::nodes::listing::{only, required};
+use super::listing::{only, required};
 use super::value::wrapped_u32;
 use super::{BadRow, Call, Slurm, Target};
 

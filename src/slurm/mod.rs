@@ -7,6 +7,7 @@ pub mod assoc_mgr;
 mod call;
 pub mod config;
 pub mod licenses;
+mod listing;
 pub mod nodes;
 pub mod partitions;
 pub mod reason;

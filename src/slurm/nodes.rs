@@ -1,7 +1,6 @@
 //! The nodes, from `scontrol show node`. `sinfo --Node` takes time with the square of their number.
 
 mod gres;
-pub(super) mod listing;
 mod record;
 mod status;
 
@@ -11,8 +10,8 @@ use foldhash::HashSet;
 pub use gres::{Gres, GresKind};
 pub use status::{Flag, Status};
 
+use super::listing::{self, Heading};
 use super::{Call, Slurm, Target, UnixTime};
-use listing::Heading;
 use record::Record;
 
 /// One node.

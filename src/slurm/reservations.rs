@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::aliases::Aliases;
-use super::nodes::listing::{self, Heading, only, required};
+use super::listing::{self, Heading, only, required};
 use super::value::{number, wrapped_u32};
 use super::{BadRow, Call, Slurm, Target, UnixTime};
 

@@ -219,3 +219,16 @@ fn an_operator_whose_uid_the_controller_does_not_know_is_no_operator() {
         None
     );
 }
+
+#[test]
+fn the_settings_are_read_and_obeyed_with_the_config_collector_off() {
+    let named = |cluster: &Cluster| {
+        let metrics = cluster.once(&["queue"], &[]).metrics();
+        metrics.get("slurm_user_pending_jobs user=ann")
+    };
+    assert_eq!(named(&cluster()), Some(1.0));
+    assert_eq!(
+        named(cluster().configure_database("PrivateData = jobs")),
+        None
+    );
+}

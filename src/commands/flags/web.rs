@@ -37,7 +37,6 @@ impl WebFlags {
     }
 
     /// Validates these settings without listening, and describes them in one line.
-    #[allow(dead_code, reason = "for `doctor`")]
     pub fn check(&self) -> Result<String> {
         let security = self.security()?;
         security.check_dates()?;

@@ -1,10 +1,10 @@
 //! One node's paragraph.
 
 use super::gres::SHARD_TRES;
-use super::listing::{Heading, field, only, required};
 use super::{Gres, Node, Status, Stock};
 use crate::slurm::BadRow;
 use crate::slurm::aliases::Aliases;
+use crate::slurm::listing::{Heading, field, only, required};
 use crate::slurm::value::number;
 
 const INDENT: &str = "   ";
