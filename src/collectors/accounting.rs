@@ -179,8 +179,9 @@ fn catch_up(
     patient_from: UnixTime,
     now: UnixTime,
 ) -> Result<bool> {
-    let mut chunks =
-        Chunks::new(slurm, plan.range.clone(), Chunks::LONGEST).sparse_in(plan.sparse.clone());
+    let mut chunks = Chunks::new(slurm, plan.range.clone(), Chunks::LONGEST)
+        .holding(2 * sacct::JOBS_PER_ROUND)
+        .sparse_in(plan.sparse.clone());
     let (mut counted, mut first_put_off) = (0, UnixTime::MAX);
     let mut new_runs = Vec::new();
     while let Some(window) = chunks.read_next(|window| {
@@ -198,7 +199,7 @@ fn catch_up(
     })? {
         let is_last = window.end == plan.range.end;
         // Quiet windows share one call for their steps.
-        if new_runs.len() < sacct::JOBS_PER_BATCH && !is_last {
+        if new_runs.len() < sacct::JOBS_PER_ROUND && !is_last {
             continue;
         }
         sacct::with_usage(slurm, &std::mem::take(&mut new_runs), |run, usage| {
@@ -209,6 +210,7 @@ fn catch_up(
                 books.enter(run, &usage, end, now);
                 counted += 1;
             }
+            Ok(())
         })?;
         books.progress.advance(plan, window.end, first_put_off);
         if counted >= RUNS_PER_POLL && !is_last {

@@ -1,11 +1,12 @@
 //! `once`: run every collector to completion, and print classic text or write it atomically.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::flags::{CollectorFlags, LogFlags, SourceFlags, StateFlags};
 use super::signals;
@@ -40,6 +41,10 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
     let body = published.exposition.body(Format::Classic, false);
     let write = |out: &mut dyn Write| body.iter().try_for_each(|piece| out.write_all(piece));
     match flags.output.filter(|path| path.as_os_str() != "-") {
+        // A pipe or a device, such as /dev/stdout, must not be replaced by a file.
+        Some(path) if path.metadata().is_ok_and(|found| !found.is_file()) => File::create(&path)
+            .and_then(|mut file| write(&mut file))
+            .with_context(|| format!("cannot write {}", path.display()))?,
         Some(path) => write_atomically(&path, 0o644, |file| write(file))?,
         None => write(&mut io::stdout().lock())?,
     }

@@ -9,7 +9,7 @@ mod run;
 mod usage;
 
 use std::ops::Range;
-use std::panic::resume_unwind;
+use std::{panic, thread};
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
@@ -22,10 +22,11 @@ pub use memory_need::MemoryNeed;
 pub use run::{Run, RunKey, RunState};
 pub use usage::Usage;
 
-/// Keeps one `sacct` to a few tens of MiB.
-pub const JOBS_PER_BATCH: usize = 1250;
-/// A batch spends most of its time waiting, on the network and on one query for each job.
-const BATCHES_AT_ONCE: usize = 2;
+/// slurmdbd's work on a list of ids grows with the square of its length.
+const JOBS_PER_BATCH: usize = 1250;
+/// How many runs have their steps read at once. A batch spends much of its time waiting, so four
+/// run side by side.
+pub const JOBS_PER_ROUND: usize = 4 * JOBS_PER_BATCH;
 
 const COLUMNS: [&str; 19] = [
     "JobID",
@@ -112,32 +113,41 @@ pub fn ended(
 }
 
 /// Visits each run once, in order, with what its steps used. A batch is visited only once it is whole.
-pub fn with_usage(slurm: &Slurm, runs: &[Run], mut visit: impl FnMut(&Run, Usage)) -> Result<()> {
+pub fn with_usage(
+    slurm: &Slurm,
+    runs: &[Run],
+    mut visit: impl FnMut(&Run, Usage) -> Result<()>,
+) -> Result<()> {
     // A recording has all steps in one file, which would otherwise be read for each batch.
-    let batch_size = if slurm.is_replay() {
-        usize::MAX
+    let (round_size, batch_size) = if slurm.is_replay() {
+        (usize::MAX, usize::MAX)
     } else {
-        JOBS_PER_BATCH
+        (JOBS_PER_ROUND, JOBS_PER_BATCH)
     };
-    for round in runs.chunks(batch_size.saturating_mul(BATCHES_AT_ONCE)) {
-        let batches = || round.chunks(batch_size);
-        let answers: Vec<_> = std::thread::scope(|threads| {
-            let calls: Vec<_> = batches()
-                .map(|batch| threads.spawn(|| read_steps(slurm, batch)))
-                .collect();
-            calls
-                .into_iter()
-                .map(|call| call.join().unwrap_or_else(|panic| resume_unwind(panic)))
-                .collect()
-        });
-        for (batch, answer) in batches().zip(answers) {
-            let mut usage = answer?;
+    for round in runs.chunks(round_size) {
+        let answers = side_by_side(round.chunks(batch_size), |batch| read_steps(slurm, batch))?;
+        for (batch, mut usage) in round.chunks(batch_size).zip(answers) {
             for run in batch {
-                visit(run, usage.remove(&run.key).unwrap_or_default());
+                visit(run, usage.remove(&run.key).unwrap_or_default())?;
             }
         }
     }
     Ok(())
+}
+
+/// Works on each item in a thread of its own, and keeps their order.
+pub fn side_by_side<I: Send, T: Send>(
+    items: impl Iterator<Item = I>,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    thread::scope(|scope| {
+        let spawn = |item| thread::Builder::new().spawn_scoped(scope, || work(item));
+        let threads = items.map(spawn).collect::<Result<Vec<_>, _>>()?;
+        let outcomes = threads.into_iter().map(|thread| thread.join());
+        outcomes
+            .map(|outcome| outcome.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .collect()
+    })
 }
 
 fn read_steps(slurm: &Slurm, runs: &[Run]) -> Result<HashMap<RunKey, Usage>> {

@@ -188,8 +188,10 @@ pub fn write_atomically(
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> Result<()> {
     let replace = || -> io::Result<()> {
-        let path = std::path::absolute(path)?;
+        // A link stays a link, and what it points to is replaced.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let dir = path.parent().unwrap_or(&path);
+        let folder = File::open(dir)?;
         let file = tempfile::Builder::new()
             .prefix(UNFINISHED_PREFIX)
             .tempfile_in(dir)?;
@@ -201,7 +203,7 @@ pub fn write_atomically(
             .set_permissions(fs::Permissions::from_mode(mode))?;
         file.as_file().sync_all()?;
         file.persist(&path)?;
-        File::open(dir)?.sync_all()
+        folder.sync_all()
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }

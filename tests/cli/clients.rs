@@ -275,3 +275,33 @@ fn once_replaces_a_file_that_another_account_can_read() {
     );
     assert!(!cluster.state_dir().exists());
 }
+
+#[test]
+fn once_writes_through_a_link_or_a_pipe_and_replaces_neither() {
+    let cluster = one_job();
+    let [link, target, pipe] = ["link", "target", "pipe"].map(|name| cluster.path().join(name));
+    fs::write(&target, "old").unwrap();
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    Run::of(once(&cluster).arg("--output").arg(&link)).metrics();
+    assert!(
+        link.is_symlink()
+            && fs::read_to_string(target)
+                .unwrap()
+                .contains("slurm_pending_jobs")
+    );
+
+    assert!(
+        Command::new("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut writer = once(&cluster).arg("--output").arg(&pipe).spawn().unwrap();
+    assert!(
+        fs::read_to_string(&pipe)
+            .unwrap()
+            .contains("slurm_pending_jobs")
+    );
+    assert!(writer.wait().unwrap().success() && !pipe.is_file());
+}

@@ -1,7 +1,6 @@
 //! Reads the selected runs from `sacct`, a few thousand at a time.
 
 use std::ops::Range;
-use std::{panic, thread};
 
 use anyhow::Result;
 use foldhash::HashSet;
@@ -13,8 +12,6 @@ use crate::commands::terminal::{Format, Progress};
 use crate::slurm::sacct::{self, Chunks, Run, RunState, Usage};
 use crate::slurm::{Slurm, UnixTime};
 
-/// Runs are gathered up to this many, so that a quiet week needs one call for its steps.
-const ENOUGH_RUNS: usize = 1000;
 /// Any id may be an array, so the first call has few, and each later one is sized by the last.
 const FIRST_IDS: usize = 8;
 const MOST_IDS: usize = 1000;
@@ -23,8 +20,6 @@ const TARGET_RUNS: usize = 5000;
 const USER_WINDOW: i64 = 4 * Chunks::LONGEST;
 /// An empty answer is nearly all waiting, so a quiet stretch is asked for in several windows at once.
 const QUIET_WINDOWS_AT_ONCE: i64 = 7;
-/// A call for steps also waits long before it starts, so one window's batches go together.
-const BATCHES_AT_ONCE: usize = 6;
 /// So that empty years do not take thousands of calls.
 const MOST_EMPTY_WINDOWS: i64 = 400;
 
@@ -110,11 +105,11 @@ impl<V: FnMut(&Run, &Usage, bool) -> Result<()>> Reader<'_, V> {
             let starts = stretch.clone().step_by(step as usize);
             let windows = starts.map(|start| start..stretch.end.min(start + step));
             let known = runs.len();
-            runs.extend(side_by_side(windows, list)?.into_iter().flatten());
+            runs.extend(sacct::side_by_side(windows, list)?.into_iter().flatten());
             Ok(runs.len() - known)
         })? {
             let done = (window.end - period.start).unsigned_abs();
-            if runs.len() >= ENOUGH_RUNS {
+            if runs.len() >= sacct::JOBS_PER_ROUND {
                 runs.sort_unstable_by_key(|run| (run.end, Id::of(run)));
                 self.deliver(&mut runs, is_shown, done)?;
             } else {
@@ -203,23 +198,7 @@ impl<V: FnMut(&Run, &Usage, bool) -> Result<()>> Reader<'_, V> {
             self.progress.set(self.done + part, self.visited);
             (self.visit)(run, usage, is_shown(run))
         };
-        let measure = |batch: &[Run]| {
-            let mut usages = Vec::with_capacity(batch.len());
-            sacct::with_usage(self.slurm, batch, |_, usage| usages.push(usage))?;
-            Ok(usages)
-        };
-        // A recording is read whole for each call.
-        let size = if self.slurm.is_replay() {
-            runs.len().max(1)
-        } else {
-            ENOUGH_RUNS
-        };
-        for round in runs.chunks(size * BATCHES_AT_ONCE) {
-            let usages = side_by_side(round.chunks(size), measure)?;
-            for (run, usage) in round.iter().zip(usages.iter().flatten()) {
-                visit(run, usage)?;
-            }
-        }
+        sacct::with_usage(self.slurm, runs, |run, usage| visit(run, &usage))?;
         for run in &others {
             visit(run, &Usage::default())?;
         }
@@ -227,19 +206,4 @@ impl<V: FnMut(&Run, &Usage, bool) -> Result<()>> Reader<'_, V> {
         self.done = done;
         Ok(())
     }
-}
-
-/// Works on each item in a thread of its own, and keeps their order.
-fn side_by_side<I: Send, T: Send>(
-    items: impl Iterator<Item = I>,
-    work: impl Fn(I) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    thread::scope(|scope| {
-        let spawn = |item| thread::Builder::new().spawn_scoped(scope, || work(item));
-        let threads = items.map(spawn).collect::<Result<Vec<_>, _>>()?;
-        let outcomes = threads.into_iter().map(|thread| thread.join());
-        outcomes
-            .map(|outcome| outcome.unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            .collect()
-    })
 }
