@@ -3,9 +3,9 @@
 //! Records reach slurmdbd late but in order. Each poll therefore lists again from the last time
 //! before which nothing can still arrive, and knows by key the runs that it has counted since.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::slurm::UnixTime;
@@ -30,11 +30,11 @@ pub struct Progress {
     forgotten_until: UnixTime,
     /// When each counted run ended.
     #[serde(serialize_with = "as_rows", deserialize_with = "from_rows")]
-    counted: HashMap<RunKey, UnixTime>,
+    counted: BTreeMap<RunKey, UnixTime>,
 }
 
 fn as_rows<S: Serializer>(
-    counted: &HashMap<RunKey, UnixTime>,
+    counted: &BTreeMap<RunKey, UnixTime>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(counted.iter().map(|(key, end)| (key.id, key.submit, end)))
@@ -42,7 +42,7 @@ fn as_rows<S: Serializer>(
 
 fn from_rows<'de, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<HashMap<RunKey, UnixTime>, D::Error> {
+) -> Result<BTreeMap<RunKey, UnixTime>, D::Error> {
     let rows = Vec::<(u32, UnixTime, UnixTime)>::deserialize(deserializer)?;
     Ok(rows
         .into_iter()
@@ -69,7 +69,7 @@ impl Progress {
             listed_until: from,
             newest_end: from,
             forgotten_until: from,
-            counted: HashMap::default(),
+            counted: BTreeMap::default(),
         }
     }
 
@@ -136,7 +136,6 @@ impl Progress {
             let (_, &mut last_forgotten, _) =
                 spare.select_nth_unstable_by(SPARE_KEYS, |a, b| b.cmp(a));
             self.counted.retain(|_, &mut end| end > last_forgotten);
-            self.counted.shrink_to_fit();
             self.forgotten_until = self.forgotten_until.max(last_forgotten + 1);
         }
     }

@@ -140,10 +140,10 @@ impl Verdict {
     #[must_use]
     pub fn beyond_throttle(self) -> Self {
         Self {
-            class: if self.class == Class::Never {
-                Class::Never
-            } else {
-                Class::Throttled
+            class: match self.class {
+                // A free place would not start these.
+                Class::Never | Class::Unavailable => self.class,
+                _ => Class::Throttled,
             },
             is_eligible: false,
         }

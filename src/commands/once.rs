@@ -48,7 +48,13 @@ pub fn run(mut flags: Flags) -> Result<ExitCode> {
         Some(path) => write_atomically(&path, 0o644, |file| write(file))?,
         None => write(&mut io::stdout().lock())?,
     }
-    Ok(exit_code(&published))
+    // Each collector that failed has logged why.
+    let has_failed = published
+        .status
+        .collectors
+        .iter()
+        .any(|health| health.error.is_some());
+    Ok(ExitCode::from(u8::from(has_failed)))
 }
 
 /// Runs every collector to completion.
@@ -62,15 +68,4 @@ pub fn collect(
         cache::poll_to_completion(pollers, &board);
         Ok(board.published())
     })
-}
-
-/// Failure if any collector failed. Each has logged why.
-pub fn exit_code(published: &Published) -> ExitCode {
-    ExitCode::from(u8::from(
-        published
-            .status
-            .collectors
-            .iter()
-            .any(|health| health.error.is_some()),
-    ))
 }

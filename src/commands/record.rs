@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::flags::{ClientFlags, CollectorFlags, LogFlags};
 use super::once;
@@ -25,7 +26,9 @@ pub struct Flags {
     log: LogFlags,
 }
 
-pub fn run(flags: Flags) -> Result<ExitCode> {
+pub fn run(mut flags: Flags) -> Result<ExitCode> {
+    // The job that shows a fault may have ended a moment ago. A replay leaves it to settle.
+    flags.collectors.settle = Duration::ZERO;
     flags.log.start();
     let runner = flags.clients.installed_runner()?;
     let slurm = Slurm::live(
@@ -34,8 +37,20 @@ pub fn run(flags: Flags) -> Result<ExitCode> {
     );
     slurm.start_recording()?;
     let published = once::collect(&slurm, &flags.collectors, None)?;
+    let failed = published
+        .status
+        .collectors
+        .iter()
+        .filter(|health| health.error.is_some());
+    let failed: Vec<_> = failed.map(|health| health.id.name()).collect();
+    ensure!(
+        failed.is_empty(),
+        "the recording in {} lacks what failed: {}",
+        flags.dir.display(),
+        failed.join(", ")
+    );
     let names = if flags.keep_names { "with" } else { "without" };
     let dir = flags.dir.display();
     tracing::info!("recorded {names} real names; try `slurm-exporter once --replay {dir}`");
-    Ok(once::exit_code(&published))
+    Ok(ExitCode::SUCCESS)
 }

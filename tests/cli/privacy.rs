@@ -155,7 +155,7 @@ fn where_slurmdbd_does_not_tell_its_setting_only_an_ordinary_view_proves_it_publ
 #[test]
 fn a_recording_names_nobody_and_replays_the_same_numbers() {
     let cluster = cluster();
-    let end = slurm_exporter::slurm::value::wall_clock() - 600;
+    let end = slurm_exporter::slurm::value::wall_clock() - 1;
     store(
         &cluster,
         &[Job {
@@ -173,7 +173,7 @@ fn a_recording_names_nobody_and_replays_the_same_numbers() {
     }
     let metrics = Run::of(
         exporter()
-            .args(["once", "--replay"])
+            .args(["once", "--collector.accounting.settle=0s", "--replay"])
             .arg(&dir)
             .args(only(&COLLECTORS)),
     )
@@ -185,6 +185,9 @@ fn a_recording_names_nobody_and_replays_the_same_numbers() {
     ]);
     assert_eq!(metrics.matching("slurm_user_pending_jobs").count(), 2);
     record().failed_with("is not empty");
+    fs::remove_dir_all(&dir).unwrap();
+    cluster.script("sdiag", "exit 1");
+    record().failed_with("lacks what failed: scheduler");
 }
 
 #[test]

@@ -429,3 +429,28 @@ fn gpus_that_slurm_does_not_track_are_absent_and_not_zero() {
     );
     assert_eq!(gpus("GresTypes = (null)"), Some(0.0));
 }
+
+#[test]
+fn a_task_that_no_free_place_would_start_keeps_its_own_reason() {
+    let blocked = Row {
+        id: "5_1",
+        partition: "closed",
+        reason: "PartitionDown",
+        ..READY
+    };
+    metrics_of(&[
+        blocked,
+        Row {
+            id: "5_[2-9%2]",
+            ..READY
+        },
+    ])
+    .assert(&[
+        (
+            "slurm_reason_pending_jobs reason=PartitionDown class=unavailable",
+            1.0,
+        ),
+        ("slurm_pending_jobs class=ready", 2.0),
+        ("slurm_pending_jobs class=throttled", 6.0),
+    ]);
+}

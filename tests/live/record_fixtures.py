@@ -51,7 +51,7 @@ def main() -> None:
         prepare(cluster, is_demo)
         recording = scratch_dir("lab1") / "recording"
         names = ["--keep-names"] if is_demo else []
-        run_exporter(cluster, "record", recording, "--collector.accounting.settle=0s", *names, user="lab1")
+        run_exporter(cluster, "record", recording, *names, user="lab1")
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(recording, target)
 

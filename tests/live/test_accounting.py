@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import pytest
+
 from harness import (
     EXPORTER_USER,
     RELEASE,
@@ -24,7 +25,15 @@ ACCOUNTING_ALONE = [f"--no-collector.{name}" for name in OTHERS]
 
 
 def sacct(cluster, columns, *options):
-    command = ["sacct", "--allusers", "--duplicates", "--noheader", "--parsable2", "--noconvert", "--starttime=now-1day"]
+    command = [
+        "sacct",
+        "--allusers",
+        "--duplicates",
+        "--noheader",
+        "--parsable2",
+        "--noconvert",
+        "--starttime=now-1day",
+    ]
     return [line.split("|") for line in cluster.run(*command, f"--format={columns}", *options).splitlines()]
 
 
@@ -59,7 +68,9 @@ def test_real_jobs_give_their_true_values_and_prometheus_sees_a_first_job():
         [[used, allocated], *_] = sacct(cluster, "TotalCPU,CPUTimeRAW", f"--jobs={early_step}")
         [[totals]] = sacct(cluster, "TRESUsageInTot", f"--jobs={four_tasks}.0")[-1:]
     assert cpu_seconds(used) > 0.3
-    assert metrics.get("slurm_efficiency_cpu_used_seconds_total", user="lab1") == pytest.approx(cpu_seconds(used), abs=0.01)
+    assert metrics.get("slurm_efficiency_cpu_used_seconds_total", user="lab1") == pytest.approx(
+        cpu_seconds(used), abs=0.01
+    )
     assert metrics.get("slurm_efficiency_cpu_allocated_seconds_total", user="lab1") == int(allocated)
     peak = int(dict(entry.split("=") for entry in totals.split(","))["mem"])
     memory = metrics.get("slurm_user_efficiency_ratio", user="lab2", resource="memory")

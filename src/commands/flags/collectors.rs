@@ -33,7 +33,7 @@ pub struct CollectorFlags {
     has_per_node_series: bool,
     /// How long to leave a finished job for its last records to reach slurmdbd
     #[arg(long = "collector.accounting.settle", value_name = "DURATION", default_value = "3m", value_parser = duration)]
-    settle: Duration,
+    pub settle: Duration,
     #[command(flatten)]
     intervals: Intervals,
     #[arg(skip)]

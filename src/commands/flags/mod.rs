@@ -17,6 +17,16 @@ const MAX_DURATION: Duration = Duration::from_secs(100 * 366 * 86_400);
 
 /// Parses `90s`, `2m`, `1h 30m`, `7 days` and the like.
 pub fn duration(text: &str) -> Result<Duration, String> {
+    if let Some(number) = text
+        .trim()
+        .strip_suffix('M')
+        .filter(|number| number.trim().parse::<f64>().is_ok())
+    {
+        return Err(format!(
+            "M may mean minutes or months: write {}m, or a number of days such as 90d",
+            number.trim()
+        ));
+    }
     let text = text.trim().to_lowercase();
     if text == "0" {
         return Ok(Duration::ZERO);
@@ -59,7 +69,7 @@ mod tests {
             duration("30"),
             Err("it needs a unit, as in 30s or 30m".into())
         );
-        for text in ["", "-5m", "5:00", "1 month", "soon", "99999w"] {
+        for text in ["", "-5m", "5:00", "3M", "1 month", "soon", "99999w"] {
             assert!(duration(text).is_err(), "{text}");
         }
     }
