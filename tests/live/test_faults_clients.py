@@ -49,8 +49,10 @@ def test_it_starts_while_the_controller_is_down_and_says_so():
         assert finished.returncode == 1
         with Exporter(cluster) as exporter:
             for metrics in (Metrics(finished.stdout), exporter.metrics()):
-                assert metrics.total("slurm_exporter_poll_success") == 0
-                assert metrics.get("slurm_exporter_poll_last_success_timestamp_seconds") is None
+                # Learning that the cluster keeps no accounting takes no controller.
+                assert metrics.by("slurm_exporter_poll_success", "collector") == {"accounting": 1}
+                successes = metrics.select("slurm_exporter_poll_last_success_timestamp_seconds")
+                assert [sample.labels["collector"] for sample in successes] == ["accounting"]
                 assert [name for name in metrics.samples if not name.startswith(("slurm_exporter_", "process_"))] == []
             assert "Unable to contact slurm controller" in exporter.log
 
