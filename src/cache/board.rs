@@ -174,11 +174,11 @@ impl Board {
             is_expired: false,
             time_shift: 0,
         };
-        let own = encode(
-            &health::describe(&status.collectors, privacy, self.started),
-            as_it_is,
-            true,
-        );
+        let mut own = health::describe(&status.collectors, privacy, self.started);
+        if self.site.options.polls_once {
+            health::remove_process(&mut own);
+        }
+        let own = encode(&own, as_it_is, true);
         let parts = entries
             .iter()
             .filter_map(|entry| Some(&entry.encoded.as_ref()?.1));

@@ -26,7 +26,7 @@ crate::collectors::metric::metrics! {
     CLIENT_CPU = Counter "slurm_exporter_client_cpu_seconds_total" [] "CPU time of the Slurm clients that were run.";
     CPU = Counter "process_cpu_seconds_total" [] "The exporter's own CPU time, as of the last poll.";
     MEMORY = Gauge "process_resident_memory_bytes" [] "The exporter's own memory, as of the last poll.";
-    STARTED = Gauge "process_start_time_seconds" [] "When the exporter started.";
+    STARTED = Gauge "process_start_time_seconds" [] "When the exporter started. `once` leaves out the three process metrics.";
 }
 
 /// How a collector is doing.
@@ -121,6 +121,13 @@ pub(super) fn describe(collectors: &[Health], privacy: Privacy, started: Timesta
         out.add(&MEMORY, [], resident_bytes);
     }
     out
+}
+
+/// Takes out what node_exporter publishes of itself, and so refuses from a text file.
+pub(super) fn remove_process(families: &mut Families) {
+    for metric in [CPU, MEMORY, STARTED] {
+        families.remove(metric.0);
+    }
 }
 
 /// The children's CPU time and our resident memory: fields 16, 17 and 24 in proc_pid_stat(5).

@@ -12,6 +12,7 @@ const MAX_LICENSES: usize = 500;
 super::metric::metrics! {
     TOTAL = Gauge "slurm_license_tokens" [license] "The licence's tokens.";
     USED = Gauge "slurm_license_used_tokens" [license] "The tokens that jobs hold.";
+    FREE = Gauge "slurm_license_free_tokens" [license] "The tokens that Slurm counts as free. For a remote licence, that allows for use outside the cluster.";
     RESERVED = Gauge "slurm_license_reserved_tokens" [license] "The tokens that reservations hold.";
 }
 
@@ -30,6 +31,7 @@ impl Collector for Licenses {
             let name = names.label(&license.name);
             out.add(&TOTAL, [name], license.total);
             out.add(&USED, [name], license.used);
+            out.add_known(&FREE, [name], license.free);
             out.add(&RESERVED, [name], license.reserved);
         }
         Ok(out.into())

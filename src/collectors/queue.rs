@@ -39,14 +39,18 @@ pub struct Backlog {
     pub ready: BTreeMap<String, (u64, UnixTime)>,
 }
 
-/// What has kept jobs from being ready although they were eligible.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct ReadyMemory {
+/// What one poll must know of those before it.
+#[derive(Default, Serialize, Deserialize)]
+struct Memory {
+    /// What has kept jobs from being ready although they were eligible.
     jobs: Blocks<JobKey>,
     partitions: Blocks<String>,
+    /// Every start before this time has been counted.
+    counted_until: Option<UnixTime>,
+    starts: BTreeMap<String, u64>,
 }
 
-impl Stored for ReadyMemory {
+impl Stored for Memory {
     const FILE: &str = "queue.json";
     const VERSION: u32 = 1;
 }
@@ -54,12 +58,9 @@ impl Stored for ReadyMemory {
 /// The `queue` collector.
 pub struct Queue {
     site: Arc<Site>,
-    memory: ReadyMemory,
-    file: StateFile<ReadyMemory>,
+    memory: Memory,
+    file: StateFile<Memory>,
     lookups: Lookups,
-    /// Every start before this time has been counted.
-    counted_until: Option<UnixTime>,
-    starts: BTreeMap<String, u64>,
     /// Whether a table with nobody else's jobs would be a change, or follow a failure.
     expects_others: bool,
 }
@@ -73,8 +74,6 @@ impl Queue {
             memory: memory.unwrap_or_default(),
             file,
             lookups: Lookups::default(),
-            counted_until: None,
-            starts: BTreeMap::new(),
             expects_others: false,
         }
     }
@@ -94,7 +93,7 @@ impl Queue {
 
 impl Collector for Queue {
     fn poll(&mut self, slurm: &Slurm) -> Result<Reading> {
-        let mut census = Census::new(&self.memory.jobs, self.counted_until);
+        let mut census = Census::new(&self.memory.jobs, self.memory.counted_until);
         let mut arrays = Arrays::default();
         let (table, folded) = self.site.if_visible(slurm, Private::Jobs, || {
             let (own_uid, mut sees_others) = (slurm.identity().uid, false);
@@ -118,17 +117,13 @@ impl Collector for Queue {
             arrays.count(folded, &mut self.lookups, max_lookups, slurm, &mut census);
         let (counts, jobs) = census.finish(&partitions);
 
-        let memory = ReadyMemory {
-            jobs,
-            partitions: self.remember_partitions(&partitions, table.time),
-        };
-        if memory != self.memory || self.file.is_saved() != Some(true) {
-            self.file.save(&memory);
-        }
-        self.memory = memory;
-        self.counted_until = self.counted_until.max(Some(table.time));
+        // A lone poll has seen no stretch of time in which a job could start.
+        let has_watched = self.memory.counted_until.is_some() || !self.site.options.polls_once;
+        self.memory.jobs = jobs;
+        self.memory.partitions = self.remember_partitions(&partitions, table.time);
+        self.memory.counted_until = Some(table.time);
 
-        let (families, backlog) = series::Sources {
+        let (mut families, backlog) = series::Sources {
             counts: &counts,
             partitions: &partitions,
             closures: &self.memory.partitions,
@@ -139,7 +134,11 @@ impl Collector for Queue {
                 .known_config()
                 .is_some_and(|config| config.shows_all_gpus()),
         }
-        .describe(&mut self.starts);
+        .describe(&mut self.memory.starts);
+        if !has_watched {
+            families.remove(series::STARTED_JOBS);
+        }
+        self.file.save(&self.memory);
         Ok(Reading {
             families,
             backlog: Some(Arc::new(backlog)),

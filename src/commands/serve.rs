@@ -51,6 +51,7 @@ pub fn run(flags: Flags) -> Result<ExitCode> {
     };
     signals::block_on(&slurm, async {
         let signal = signals::first_signal()?;
+        signals::survive_hangups()?;
         let listeners = web::listen(&flags.web.addresses)?;
         let (pollers, board) = flags.collectors.assemble(&slurm, state_dir, time_shift)?;
         let server = web::Server::start(listeners, security, board.clone())?;

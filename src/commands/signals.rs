@@ -37,6 +37,19 @@ pub fn first_signal() -> io::Result<impl Future<Output = Interrupted>> {
     })
 }
 
+/// Outlives SIGHUP, which hooks that renew certificates send, and after which systemd restarts nothing.
+pub fn survive_hangups() -> io::Result<()> {
+    let mut hangups = signal(SignalKind::hangup())?;
+    tokio::spawn(async move {
+        while hangups.recv().await.is_some() {
+            tracing::info!(
+                "ignoring SIGHUP: the web configuration is read again whenever it changes"
+            );
+        }
+    });
+    Ok(())
+}
+
 /// Runs `work` on one thread, and leaves no client behind when it ends.
 pub fn block_on<T>(slurm: &Slurm, work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime: Runtime = Builder::new_current_thread().enable_all().build()?;

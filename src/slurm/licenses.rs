@@ -17,6 +17,8 @@ pub struct License {
     pub used: u32,
     /// How many of them reservations hold.
     pub reserved: u32,
+    /// How many a job could still get, which allows for use outside the cluster.
+    pub free: Option<u32>,
 }
 
 /// Reads every licence.
@@ -35,7 +37,7 @@ pub fn read(slurm: &Slurm) -> Result<Vec<License>> {
                 Some((name, server)) => format!("{name}@{}", aliases.host(server)),
                 None => name.to_owned(),
             };
-            let counts = only(counts, &["Total=", "Used=", "Reserved="]);
+            let counts = only(counts, &["Total=", "Used=", "Free=", "Reserved="]);
             format!("LicenseName={name} {counts}")
         },
     );
@@ -63,5 +65,6 @@ fn parse(line: &str) -> Result<License, BadRow> {
         total: count("Total=")?,
         used: count("Used=")?,
         reserved: count("Reserved=")?,
+        free: count("Free=").ok(),
     })
 }

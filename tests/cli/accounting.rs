@@ -491,8 +491,11 @@ fn the_state_of_format_1_opens_whole() {
         &["queue"],
         &[&format!("--state.dir={}", cluster.state_dir().display())],
     );
-    run.metrics().assert(&[(
-        "slurm_partition_oldest_ready_timestamp_seconds",
-        (NOW + 60) as f64,
-    )]);
+    run.metrics().assert(&[
+        (
+            "slurm_partition_oldest_ready_timestamp_seconds",
+            (NOW + 60) as f64,
+        ),
+        ("slurm_partition_started_jobs_total partition=cpu", 3.0),
+    ]);
 }

@@ -242,7 +242,7 @@ fn five_thousand_users_make_about_4000_series_that_still_add_up() {
 
 const LICENSES: &str = "\
 LicenseName=big solver Total=10 Used=3 Free=7 Reserved=2 Remote=no
-LicenseName=cad@keyhost Total=5 Used=0 Free=5 Reserved=0 Remote=yes LastConsumed=1 LastDeficit=0
+LicenseName=cad@keyhost Total=5 Used=0 Free=4 Reserved=0 Remote=yes LastConsumed=1 LastDeficit=0
 ";
 
 #[test]
@@ -253,7 +253,10 @@ fn licences_keep_their_whole_names_and_their_sum_beyond_the_cap() {
     let solver = ["", "used_", "reserved_"]
         .map(|kind| metrics.0[&format!("slurm_license_{kind}tokens{{license=\"big solver\"}}")]);
     assert_eq!(solver, [10.0, 3.0, 2.0]);
-    metrics.assert(&[("slurm_license_tokens", 615.0)]);
+    metrics.assert(&[
+        ("slurm_license_tokens", 615.0),
+        ("slurm_license_free_tokens", 11.0),
+    ]);
     assert_eq!(count(&metrics, "slurm_license_tokens"), 501);
 }
 

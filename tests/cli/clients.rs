@@ -216,6 +216,14 @@ fn scrapes_cause_no_call_and_sigterm_leaves_no_child() {
     eventually("squeue to start", || {
         cluster.path().join("pid").exists().then_some(())
     });
+    let pid = server.pid().to_string();
+    assert!(
+        Command::new("sh")
+            .args(["-c", "kill -HUP $0", &pid])
+            .status()
+            .unwrap()
+            .success()
+    );
     for _ in 0..100 {
         server
             .metrics()
@@ -274,6 +282,8 @@ fn once_replaces_a_file_that_another_account_can_read() {
         0o644
     );
     assert!(!cluster.state_dir().exists());
+    // node_exporter has these itself.
+    assert!(!fs::read_to_string(&path).unwrap().contains("\nprocess_"));
 }
 
 #[test]

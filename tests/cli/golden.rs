@@ -16,8 +16,7 @@ use crate::support::{Cluster, Metrics, NOW, Run, Server, exporter};
 const RELEASES: [&str; 3] = ["22.05", "24.11", "26.05"];
 
 /// How the names of the series that differ from run to run begin.
-const VOLATILE: [&str; 6] = [
-    "process_",
+const VOLATILE: [&str; 5] = [
     "slurm_exporter_build_info",
     "slurm_exporter_client_cpu",
     "slurm_exporter_commands_total",
@@ -192,6 +191,9 @@ fn rarer_metrics() -> String {
 fn every_declared_metric_is_published_and_no_other() {
     let mut text = rarer_metrics()
         + &Run::of(exporter().args(["once", "--demo", "--collector.nodes.per-node"])).stdout;
+    text += Server::ready(exporter().arg("--demo"))
+        .request("GET /metrics", "")
+        .text();
     text.extend(RELEASES.map(|release| replay(release, &[]).stdout));
     let published: BTreeSet<_> = text
         .lines()

@@ -454,3 +454,32 @@ fn a_task_that_no_free_place_would_start_keeps_its_own_reason() {
         ("slurm_pending_jobs class=throttled", 6.0),
     ]);
 }
+
+#[test]
+fn each_start_counts_once_from_one_process_to_the_next() {
+    let cluster = Cluster::default();
+    let state = format!("--state.dir={}", cluster.state_dir().display());
+    let ended = Row {
+        id: "2",
+        state: "COMPLETED",
+        start: NOW + 5,
+        ..RUNNING
+    };
+    let rows = [
+        RUNNING,
+        ended,
+        Row {
+            id: "3",
+            start: NOW + 60,
+            ..RUNNING
+        },
+    ];
+    let starts = |time, rows| {
+        metrics(cluster.answer("squeue", table(time, rows, 0)), &[&state])
+            .get("slurm_partition_started_jobs_total")
+    };
+    assert_eq!(starts(NOW, &rows[..1]), None);
+    assert_eq!(starts(NOW + 60, &rows), Some(1.0));
+    assert_eq!(starts(NOW + 120, &rows), Some(2.0));
+    assert_eq!(starts(NOW + 180, &rows[2..]), Some(2.0));
+}

@@ -10,7 +10,7 @@ use crate::analysis::ready_age::{Ages, BANDS, Blocks};
 use crate::analysis::waiting::{Class, Verdict};
 use crate::collectors::families::Families;
 use crate::collectors::labels::{MAX_PARTITIONS, MULTIPLE, People, Shortlist};
-use crate::collectors::metric::Metric;
+use crate::collectors::metric::{Descriptor, Metric};
 use crate::collectors::symbols::Symbol;
 use crate::slurm::partitions::Partitions;
 use crate::slurm::value::Resources;
@@ -37,10 +37,12 @@ crate::collectors::metric::metrics! {
     USER_ACTIVE = Gauge "slurm_user_active_jobs" [user, account] "Active jobs by user and account.";
     USER_CPUS = Gauge "slurm_user_active_cpus" [user, account] "CPUs that active jobs were given, by user and account.";
     USER_GPUS = Gauge "slurm_user_active_gpus" [user, account] "GPUs that active jobs were given, by user and account.";
-    STARTS = Counter "slurm_partition_started_jobs_total" [partition] "Jobs seen to start. It misses any that start and leave Slurm's table (MinJobAge) between two polls.";
+    STARTS = Counter "slurm_partition_started_jobs_total" [partition] "Jobs seen to start. It misses any that start and leave Slurm's table (MinJobAge) between two polls. `once` needs --state.dir for it.";
     TABLE = Gauge "slurm_job_table_entries" [] "Jobs that count against MaxJobCount: pending, active and lately ended.";
     UNVERIFIED = Gauge "slurm_exporter_unverified_arrays" [] "Arrays whose tasks may be in the wrong class because the cap on look-ups was reached. Totals are exact regardless.";
 }
+
+pub const STARTED_JOBS: &Descriptor = STARTS.0;
 
 const READY: Verdict = Verdict {
     class: Class::Ready,

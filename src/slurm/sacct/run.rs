@@ -145,7 +145,7 @@ impl Run {
         ] = fields;
         let uid = value::wrapped_u32(uid)?;
         let nodes = value::tres_entries(tres).find(|(name, _)| *name == "node");
-        Ok(Self {
+        let mut run = Self {
             key: RunKey {
                 id: number(raw_id)?,
                 submit: value::time(submit)?.unwrap_or(0),
@@ -172,7 +172,13 @@ impl Run {
             nodes: nodes
                 .and_then(|(_, count)| value::amount(count).ok())
                 .map_or(0, |count| count as u32),
-        })
+        };
+        // On 22.05 the row after a resize keeps the first row's start, and so repeats its time.
+        if let Some(start) = run.start.filter(|&start| start < run.key.submit) {
+            run.elapsed = run.elapsed.saturating_sub((run.key.submit - start) as u32);
+            run.start = Some(run.key.submit);
+        }
+        Ok(run)
     }
 
     /// Whether it was ever given resources.
@@ -196,5 +202,17 @@ impl Run {
     pub fn example() -> Self {
         let row = "9|9|7001|ann|physics|cpu|COMPLETED|100|280|400|1000|600|60|cpu=4,mem=4000M,node=1|||||job";
         Self::parse(row.split('|').collect::<Vec<_>>().try_into().unwrap()).unwrap()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_has_no_time_from_before_its_own_submission() {
+        let row = "9|9|7001|ann|physics|cpu|COMPLETED|600|600|400|1000|600|60|cpu=1|||||job";
+        let run = Run::parse(row.split('|').collect::<Vec<_>>().try_into().unwrap()).unwrap();
+        assert_eq!((run.start, run.elapsed), (Some(600), 400));
     }
 }
