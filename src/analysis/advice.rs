@@ -21,6 +21,8 @@ const LEAST_MEMORY_MIB: f64 = 200.0;
 const LEAST_MINUTES: f64 = 10.0;
 /// Advice must bring a request down to this part of it, or it is not worth the risk.
 const WORTHWHILE: f64 = 0.67;
+/// Slurm rounds a request up to whole cores, so a job with this many CPUs may have asked for one.
+const THREADS_OF_A_CORE: u64 = 2;
 const MIB: f64 = 1048576.0;
 
 /// What each of some jobs was given.
@@ -285,6 +287,7 @@ impl Evidence {
         let would_finish = |limit| self.slowest_on(Some(cpus)) <= limit as f64;
         (self.is_enough(self.with_cpu)
             && (request.nodes, request.gpus) == (1, 0)
+            && request.cpus > THREADS_OF_A_CORE
             && cpus * 2 <= request.cpus
             && request.time_limit.is_some_and(would_finish))
         .then_some(cpus)

@@ -191,3 +191,10 @@ fn many_short_jobs_are_better_combined() {
     let others: Vec<_> = ids.iter().map(|id| Job { id, ..short }).collect();
     assert_eq!(tips(short, &others, &[]), "combine");
 }
+
+#[test]
+fn two_cpus_may_be_one_core_so_fewer_are_not_advised() {
+    let on = |tres| tips(Job { tres, ..JOB }, &[], &[]);
+    assert_eq!(on("cpu=2,mem=4G,node=1"), "--mem=800M --time=00:15:00");
+    assert_eq!(on("cpu=3,mem=4G,node=1"), USUAL);
+}
