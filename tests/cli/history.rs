@@ -230,6 +230,31 @@ fn the_day_that_daylight_saving_ends_has_25_hours() {
 }
 
 #[test]
+fn the_axis_ends_with_the_period_however_long_the_step() {
+    let cluster = cluster("1|1|COMPLETED|cpu|@0|@0|@20|@80|cpu=1|cpu=1", "");
+    let flags = [
+        "-S",
+        "2025-10-26 09:00",
+        "-E",
+        "2025-10-26 10:00",
+        "--step=1d",
+    ];
+    let run = Run::of(cluster.live("history").args(flags));
+    let mut from_rule = run.stdout.lines().skip_while(|line| !line.contains('└'));
+    let labels: Vec<_> = from_rule.nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(labels, ["09:00", "09:15", "09:30", "09:45"]);
+}
+
+#[test]
+fn a_misspelt_time_zone_is_named() {
+    let cluster = Cluster::default();
+    for command in ["history", "report"] {
+        Run::of(cluster.live(command).env("TZ", "Europe/Berlni"))
+            .failed_with("TZ is \"Europe/Berlni\"");
+    }
+}
+
+#[test]
 fn piped_output_is_a_plain_chart_and_the_waits() {
     let cluster = cluster(
         "1|1|COMPLETED|cpu|@0|@0|@20|@80|cpu=1|cpu=1

@@ -28,7 +28,9 @@ pub fn write(
     let highest = series.samples().flatten().map(|load| load.jobs).max();
     let margin = human::count(highest.unwrap_or(0)).len() + 1;
     let width = screen.width.unwrap_or(PIPED_WIDTH);
-    let columns = columns(steps.count(), width.saturating_sub(margin + 1).max(1));
+    let width = width.saturating_sub(margin + 1).max(1);
+    let seconds = (steps.period().end - steps.period().start) as usize;
+    let columns = columns(seconds, steps.seconds() as usize, width);
     for (stage, name, tone) in PANELS {
         let samples = series.samples();
         let jobs: Vec<_> = samples.map(|sample| sample[stage as usize].jobs).collect();
@@ -62,7 +64,6 @@ pub fn write(
             writeln!(out, "{scale:>0$}{style}{blocks}{style:#}", margin + 1)?;
         }
     }
-    let seconds = (steps.time(steps.count()) - steps.time(0)) as usize;
     let edges: Vec<_> = (0..=columns.len())
         .map(|column| steps.time(0) + (column * seconds / columns.len()) as i64)
         .collect();
@@ -79,9 +80,16 @@ pub fn time_format(steps: &Steps) -> &'static str {
     }
 }
 
-/// The steps that each column shows. Where there are few, a step fills several columns.
-fn columns(steps: usize, width: usize) -> Vec<Range<usize>> {
-    let first = |column| column * steps / width;
+/// The steps that each column shows. Where there are few, a step fills several columns. The
+/// columns divide the period evenly, so a last step that it cuts short has fewer.
+fn columns(period_seconds: usize, step_seconds: usize, width: usize) -> Vec<Range<usize>> {
+    let first = |column| {
+        if column == width {
+            period_seconds.div_ceil(step_seconds)
+        } else {
+            column * period_seconds / width / step_seconds
+        }
+    };
     (0..width)
         .map(|column| first(column)..first(column + 1).max(first(column) + 1))
         .collect()
@@ -107,10 +115,10 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
-        fn every_step_is_in_a_column(steps in 1_usize..500, width in 1_usize..200) {
-            let mut shown: Vec<_> = columns(steps, width).into_iter().flatten().collect();
+        fn every_step_is_in_a_column(seconds in 1_usize..2000, step in 1_usize..50, width in 1_usize..200) {
+            let mut shown: Vec<_> = columns(seconds, step, width).into_iter().flatten().collect();
             shown.dedup();
-            prop_assert_eq!(shown, (0..steps).collect::<Vec<_>>());
+            prop_assert_eq!(shown, (0..seconds.div_ceil(step)).collect::<Vec<_>>());
         }
     }
 }

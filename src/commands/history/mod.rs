@@ -46,7 +46,7 @@ pub struct Flags {
 
 pub fn run(flags: Flags) -> Result<ExitCode> {
     flags.log.start();
-    let clock = Clock::local(crate::slurm::value::wall_clock());
+    let clock = Clock::local(crate::slurm::value::wall_clock())?;
     let period = flags.period.resolve(&clock, USUAL_PERIOD)?;
     ensure!(
         clock.now - period.start <= MAX_YEARS_BACK * 366 * 86_400,

@@ -204,9 +204,15 @@ impl Ids {
             1..=MAX_LISTED => String::new(),
             all => format!(" and {} more", human::count((all - MAX_LISTED) as u64)),
         };
+        let parts = if missing().any(|(id, _)| id.part != Part::Whole) {
+            ". A task that was cancelled while its array waited has no record, and a component \
+             that never started is known only by a plain id of its own"
+        } else {
+            ""
+        };
         Some(format!(
             "accounting has no job {}{more}. A job may be mistyped, on another cluster, purged, or \
-             only seconds old",
+             only seconds old{parts}",
             listed.join(", ")
         ))
     }

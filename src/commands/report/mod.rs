@@ -37,6 +37,9 @@ Examples:
   slurm-exporter report --state oom,timeout --since 30d
   slurm-exporter report --account physics --group-by user --format csv";
 
+const INELIGIBLE: &str = "accounting lists only the pending jobs that are eligible to start. For \
+                          those that are held, dependent, throttled or deferred, see squeue";
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
@@ -70,7 +73,7 @@ struct Layout {
 pub fn run(flags: Flags) -> Result<ExitCode> {
     let slurm = flags.source.connect()?;
     signals::interruptible(&slurm, move |slurm| {
-        let clock = Clock::local(slurm.now());
+        let clock = Clock::local(slurm.now())?;
         // One's own row is no ranking of users, and nobody has jobs of their own in the demo.
         let means_everyone = flags.layout.group_by == Some(GroupBy::User) || flags.source.is_demo();
         let selection = flags.selection.resolve(slurm, &clock, means_everyone)?;
@@ -146,8 +149,10 @@ fn report(
         let rows = human::counted(slurm.skipped_rows(), "row");
         format!("left out {rows} from sacct that could not be read")
     });
+    let seeks_pending = selection.filter.states.contains(&sacct::RunState::Pending);
+    let ineligible = (seeks_pending && selection.ids.is_none()).then(|| INELIGIBLE.to_owned());
     let hidden = may_be_partial.then(|| privacy::caveat(slurm, has_seen_others));
-    for note in [&missing, &skipped, &hidden.flatten()]
+    for note in [&missing, &skipped, &hidden.flatten(), &ineligible]
         .into_iter()
         .flatten()
     {

@@ -46,10 +46,12 @@ pub struct SelectionFlags {
 pub struct Selection {
     /// The jobs that were named.
     pub ids: Option<Ids>,
-    /// When they ended. For named jobs it is all of time unless it was given.
+    /// When they ended. For named jobs and for a recording it is all of time unless it was given.
     pub period: Range<UnixTime>,
     /// Whether the period ends now, and so takes in the jobs that have not ended.
     pub reaches_now: bool,
+    /// Whether the jobs come from a recording, which may not cover the period.
+    pub is_recorded: bool,
     pub filter: Filter,
     pub own_uid: u32,
     /// Whether the filter is the default one, for the caller's own jobs.
@@ -75,9 +77,11 @@ impl SelectionFlags {
         let ids = (!targets.is_empty())
             .then(|| Ids::read(&targets))
             .transpose()?;
-        let usual = match ids {
-            Some(_) => Duration::from_secs(clock.now.unsigned_abs()),
-            None => USUAL_PERIOD,
+        let is_recorded = slurm.is_replay();
+        let usual = if ids.is_some() || is_recorded {
+            Duration::from_secs(clock.now.unsigned_abs())
+        } else {
+            USUAL_PERIOD
         };
         let period = self.period.resolve(clock, usual)?;
 
@@ -95,6 +99,7 @@ impl SelectionFlags {
                 && (filter.users.is_empty() || filter.users.iter().any(is_other)),
             reaches_now: period.end == clock.now,
             own_uid: identity.uid,
+            is_recorded,
             ids,
             period,
             filter,

@@ -98,6 +98,11 @@ impl Summary<'_> {
             list("in account", &filter.accounts),
             list("in partition", &filter.partitions),
             list("in state", &states),
+            if self.selection.is_recorded {
+                " in the recording".into()
+            } else {
+                String::new()
+            },
             match (period.start > 0, self.selection.reaches_now) {
                 (false, true) => String::new(),
                 (false, false) => format!(" until {end}"),
@@ -132,7 +137,10 @@ impl Summary<'_> {
 
     fn caveat(&self) -> Option<String> {
         if self.total.jobs() == 0 && self.selection.is_own_by_default {
-            return Some("Try an earlier --since, or --all-users.".into());
+            return Some(match self.selection.period.start {
+                0 => "Try --all-users.".into(),
+                _ => "Try an earlier --since, or --all-users.".into(),
+            });
         }
         (self.total.unmeasured > 0).then(|| {
             let jobs = human::counted(self.total.unmeasured, "job");

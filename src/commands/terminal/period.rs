@@ -86,12 +86,17 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// In the zone of `TZ`, or of this host.
-    pub fn local(now: UnixTime) -> Self {
-        Self {
-            now,
-            zone: TimeZone::system(),
-        }
+    /// In the zone of `TZ`, or of this host, or in UTC if neither has one.
+    pub fn local(now: UnixTime) -> Result<Self> {
+        let zone = match (TimeZone::try_system(), std::env::var_os("TZ")) {
+            (Ok(zone), _) => zone,
+            (Err(_), None) => TimeZone::UTC,
+            (Err(_), Some(name)) => bail!(
+                "TZ is {name:?}, which is no time zone that this host knows: expected a name such \
+                 as Europe/Berlin or UTC"
+            ),
+        };
+        Ok(Self { now, zone })
     }
 
     /// A time in a `strftime` format.
@@ -112,8 +117,9 @@ impl Clock {
 
     /// The stretch that the text names: a whole day, or an instant.
     fn parse(&self, text: &str) -> Result<Range<UnixTime>> {
-        let text = text.to_lowercase().replace(',', " ");
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let typed = text.replace(',', " ");
+        let typed = typed.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = typed.to_lowercase();
         let instant = if let Some(parts) = WITH_TIME.captures(&text) {
             let (_, [day, time, offset]) = parts.extract();
             let date = self.date(if day.is_empty() { "today" } else { day })?;
@@ -124,7 +130,7 @@ impl Clock {
         } else if let Some(seconds) = epoch_seconds(&text) {
             seconds?
         } else {
-            self.now - time_ago(&text)?.as_secs() as i64
+            self.now - time_ago(&typed)?.as_secs() as i64
         };
         Ok(instant..instant)
     }
@@ -201,16 +207,19 @@ fn epoch_seconds(text: &str) -> Option<Result<UnixTime>> {
 
 /// Reads `now`, `7d`, `-7d`, `7 days ago` and Slurm's `now-7days`, whose unit is seconds by default.
 fn time_ago(text: &str) -> Result<Duration> {
-    let after_now = text.strip_prefix("now").map(str::trim_start);
+    // The length keeps its letter case, since 3M is not plainly 3m.
+    let lower = text.to_ascii_lowercase();
+    let after_now = lower.starts_with("now").then(|| text[3..].trim_start());
     let length = match after_now {
         Some("") => return Ok(Duration::ZERO),
         Some(rest) => rest.strip_prefix('-').context(EXPECTED)?,
-        None => text.trim_start_matches('-').trim_end_matches(" ago"),
+        None => text[..lower.trim_end_matches(" ago").len()].trim_start_matches('-'),
     };
     match length.trim().parse::<u32>() {
         Ok(seconds) if after_now.is_some() => Ok(Duration::from_secs(seconds.into())),
         Ok(number) => bail!("it needs a unit, as in {number}d or {number}h"),
-        Err(_) => duration(length).map_err(|_| anyhow!(EXPECTED)),
+        Err(_) if duration(&length.to_lowercase()).is_err() => bail!(EXPECTED),
+        Err(_) => duration(length).map_err(|ambiguity| anyhow!(ambiguity)),
     }
 }
 
@@ -246,7 +255,7 @@ mod tests {
         for (time, spellings) in [
             (
                 NOW - 7 * DAY,
-                "7d| 7D |168h|1w|-7d|7 days ago|now-7days|NOW - 1week|now-604800",
+                "7d| 7D |168h|1w|-7d|7 days ago|7 Days AGO|10080m|now-7days|NOW - 1week|now-604800",
             ),
             (
                 FIRST,
@@ -290,6 +299,9 @@ mod tests {
             ("2026-03-29 02:30", "now", "the clocks skipped"),
             ("2026-02-30", "now", "no such date"),
             ("2026-02-03 25:00", "now", "no such time"),
+            ("3M", "now", "M may mean minutes or months: write 3m"),
+            ("NOW-3M", "now", "minutes or months"),
+            ("1d", "3 M ago", "minutes or months"),
             ("7", "now", "as in 7d or 7h"),
             ("1796079600000", "now", "not milliseconds"),
             ("1d", "soon", "--until \"soon\": expected"),

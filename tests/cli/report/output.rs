@@ -38,7 +38,7 @@ JOB      USER     STATE      ENDED             ELAPSED  LIMIT  TIME%  CPUS  CPU%
 4        watcher  RUNNING    -                     10m     1h      -     4     -   4 GiB        -     -  sim
 5_[1-3]  watcher  PENDING    -                       -     1h      -     -     -       -        -     -  sim
 
-7 jobs of watcher since 2027-01-08 08:00: 3 pending, 2 completed, 1 running, 1 cancelled.
+7 jobs of watcher in the recording: 3 pending, 2 completed, 1 running, 1 cancelled.
 Used 25% of the CPU time, 15% of the memory and 17% of the time limit.
 Left idle 0.5 CPU-hours and 0.6 GiB-hours.
 Unmeasured (n/a): 1 job, for which Slurm has no usable CPU or memory figure.
@@ -157,7 +157,7 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_is() {
 fn an_empty_report_is_still_well_formed() {
     let cluster = cluster(&[]);
     let table = report(&cluster, &[]).stdout;
-    assert!(table.starts_with("No jobs of watcher since 2027-01-08 08:00.\nTry an earlier"));
+    assert!(table.starts_with("No jobs of watcher in the recording.\nTry --all-users."));
     assert_eq!(
         report(&cluster, &["--format=csv"]).stdout.lines().count(),
         1

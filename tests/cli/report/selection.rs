@@ -56,7 +56,8 @@ fn mixed() -> Cluster {
 fn each_flag_selects_its_jobs() {
     let cluster = mixed();
     for (flags, ids) in [
-        ("", "2 3 8"),
+        ("", "1 2 3 8"),
+        ("--since=7d", "2 3 8"),
         ("--since=30D", "1 2 3 8"),
         ("--until=2027-01-13", "1"),
         ("--since=2027-01-14 --until=2027-01-14", "2"),
@@ -111,6 +112,25 @@ fn ids_that_are_not_found_are_named_and_the_rest_are_shown() {
         run.stderr.contains("accounting has no job 5_10, 77."),
         "{run:#?}"
     );
+    let explains_parts = |id| report(&mixed(), &[id]).stderr.contains("never started");
+    assert_eq!(
+        ["5_10", "6+2", "77"].map(explains_parts),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn the_usual_period_is_seven_days() {
+    let run = Run::of(cluster(&[]).live("report").arg("--until=2025-10-26"));
+    let expected = "from 2025-10-20 00:00 to 2025-10-27 00:00.\nTry an earlier --since";
+    assert!(run.stdout.contains(expected), "{run:#?}");
+}
+
+#[test]
+fn a_search_for_pending_jobs_says_which_it_cannot_find() {
+    let note = |flags: &[&str]| report(&mixed(), flags).stderr;
+    assert!(note(&["--state=pending"]).contains("only the pending jobs that are eligible"));
+    assert_eq!(note(&["--state=pending", "5"]), "");
 }
 
 #[test]
