@@ -16,6 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
+use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::slurm::value::printable;
@@ -40,6 +41,10 @@ enum Command {
     /// Run every collector once, and print the metrics or write them to a file
     Once(once::Flags),
     /// Check the set-up, and say how to mend it
+    ///
+    /// It judges the account and the settings that it is run with. To check the packaged service,
+    /// run `sudo slurm-exporter-doctor [NAME]`, which takes the service's own and no flags. NAME is
+    /// as in slurm-exporter@NAME.service.
     Doctor(doctor::Flags),
     /// Save what Slurm answers, for --replay and bug reports
     Record(record::Flags),
@@ -58,10 +63,7 @@ fn definition() -> clap::Command {
         let Some(long) = arg.get_long() else {
             return arg;
         };
-        let variable = format!(
-            "SLURM_EXPORTER_{}",
-            long.to_uppercase().replace(['.', '-'], "_")
-        );
+        let variable = variable_of(long);
         match arg.get_action() {
             ArgAction::SetTrue => arg.value_parser(BoolishValueParser::new()),
             _ => arg,
@@ -74,9 +76,33 @@ fn definition() -> clap::Command {
         .mut_subcommands(|command| command.mut_args(with_variable))
 }
 
+fn variable_of(flag: &str) -> String {
+    let name = flag.to_uppercase().replace(['.', '-'], "_");
+    format!("SLURM_EXPORTER_{name}")
+}
+
+/// The variable that holds the value which was refused. clap names only the flag.
+fn variable_at_fault(error: &clap::Error) -> Option<String> {
+    let usage = error.get(ContextKind::InvalidArg)?.to_string();
+    let refused = error.get(ContextKind::InvalidValue)?.to_string();
+    let variable = variable_of(usage.strip_prefix("--")?.split([' ', '=', '[']).next()?);
+    let value = std::env::var(&variable).ok()?;
+    (value == refused || value.split(',').any(|item| item == refused)).then_some(variable)
+}
+
 fn run() -> Result<ExitCode> {
-    let cli =
-        Cli::from_arg_matches(&definition().get_matches()).unwrap_or_else(|error| error.exit());
+    let matches = definition().try_get_matches();
+    let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = parsed.unwrap_or_else(|mut error| {
+        if let Some(variable) = variable_at_fault(&error) {
+            let tip = format!("the variable {variable} sets this; correct it or remove it");
+            error.insert(
+                ContextKind::Suggested,
+                ContextValue::StyledStrs(vec![tip.into()]),
+            );
+        }
+        error.exit()
+    });
     match cli.command.unwrap_or(Command::Serve(cli.serve)) {
         Command::Serve(flags) => serve::run(flags),
         Command::Once(flags) => once::run(flags),

@@ -284,6 +284,21 @@ fn the_running_service_may_hold_the_folder_and_port_but_a_stranger_may_not() {
 }
 
 #[test]
+fn a_bad_value_from_a_variable_names_the_variable() {
+    for (variable, value) in [
+        ("SLURM_EXPORTER_WEB_CONFIG_FILE", ""),
+        ("SLURM_EXPORTER_USERS_MAX", "many"),
+        ("SLURM_EXPORTER_DEMO", "perhaps"),
+    ] {
+        Run::of(exporter().arg("doctor").env(variable, value)).failed_with(variable);
+    }
+    let mut typed = exporter();
+    typed.env("SLURM_EXPORTER_USERS_MAX", "5");
+    let run = Run::of(typed.args(["doctor", "--users.max=many"]));
+    assert!(run.code == 2 && !run.stderr.contains("SLURM_EXPORTER"));
+}
+
+#[test]
 fn a_bad_web_configuration_is_a_problem() {
     let cluster = healthy();
     let file = cluster.path().join("web.yml");
@@ -300,6 +315,7 @@ fn the_manual_covers_each_public_command_with_its_flags_and_variables() {
     let read = |name: &str| fs::read_to_string(dir.path().join(name));
     let page = read("man1/slurm-exporter-doctor.1").unwrap();
     assert!(page.contains(r"\-\-state.dir") && page.contains("SLURM_EXPORTER_STATE_DIR"));
+    assert!(page.contains(r"sudo slurm\-exporter\-doctor [NAME]"));
     assert!(read("man1/slurm-exporter.1").unwrap().contains("history"));
     assert!(read("man1/slurm-exporter-manual.1").is_err());
     for name in [
