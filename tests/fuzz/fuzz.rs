@@ -15,6 +15,7 @@ use slurm_exporter::collectors::site::Site;
 use slurm_exporter::collectors::{CollectorId, Options};
 use slurm_exporter::slurm::Slurm;
 use slurm_exporter::slurm::recording::Recording;
+use slurm_exporter::slurm::timeline::{accounted, queued};
 use slurm_exporter::state::StateDir;
 use slurm_exporter::web::Security;
 
@@ -34,6 +35,10 @@ fn reader_of(file: &str) -> CollectorId {
     }
 }
 
+fn replay() -> Slurm {
+    Slurm::replay(Recording::from_dir(Path::new(".")).unwrap())
+}
+
 fn poll(id: CollectorId, has_state: bool) {
     let options = Options {
         intervals: [id, CollectorId::Partitions]
@@ -45,9 +50,9 @@ fn poll(id: CollectorId, has_state: bool) {
         polls_once: true,
         ..Options::default()
     };
-    let slurm = Slurm::replay(Recording::from_dir(Path::new(".")).unwrap());
+
     let state = has_state.then(|| StateDir::open("state".into()).unwrap());
-    let Ok(reading) = id.build(Site::new(options), state).poll(&slurm) else {
+    let Ok(reading) = id.build(Site::new(options), state).poll(&replay()) else {
         return;
     };
     let view = View {
@@ -77,6 +82,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         std::fs::write(file, bytes).unwrap();
         match file {
             "web.yml" => drop(Security::load(Path::new(file))),
+            "squeue-timeline.txt" => drop(queued::read(&replay(), |_, _| {})),
+            "sacct-timeline.txt" => {
+                let (slurm, mut ended) = (replay(), accounted::Ended::default());
+                let _ = ended.read(&slurm, &(0..1 << 32), drop);
+                let _ = ended.finish(&slurm, drop);
+            }
             _ => poll(reader_of(file), false),
         }
     }
