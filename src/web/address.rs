@@ -77,6 +77,14 @@ impl fmt::Display for Address {
 }
 
 impl Address {
+    /// Its URL, or words where it has no host to put in one.
+    pub fn describe(&self, scheme: &str) -> String {
+        match self.host {
+            Some(_) => format!("{scheme}://{self}"),
+            None => format!("every interface, port {}", self.port),
+        }
+    }
+
     /// The socket addresses that it stands for, less those that this host does not have.
     pub fn resolve(&self) -> Result<Vec<SocketAddr>> {
         let cannot = || format!("cannot listen on {self}");

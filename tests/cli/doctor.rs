@@ -284,6 +284,21 @@ fn the_running_service_may_hold_the_folder_and_port_but_a_stranger_may_not() {
 }
 
 #[test]
+fn listening_beyond_loopback_without_a_password_is_a_warning() {
+    let cluster = healthy();
+    let everywhere = "--web.listen-address=:0";
+    let run = doctor(cluster.replayed("doctor"), &[everywhere]);
+    assert_finding(&run, "warn", "web", &["every interface, port 0", "Anyone"]);
+
+    let file = cluster.path().join("web.yml");
+    let hash = bcrypt::hash("secret", 4).unwrap();
+    fs::write(&file, format!("basic_auth_users:\n  ada: {hash}\n")).unwrap();
+    let flags = [everywhere, "--web.config.file", file.to_str().unwrap()];
+    let run = doctor(cluster.replayed("doctor"), &flags);
+    assert_finding(&run, "ok", "web", &["a password for 1 user"]);
+}
+
+#[test]
 fn a_bad_value_from_a_variable_names_the_variable() {
     for (variable, value) in [
         ("SLURM_EXPORTER_WEB_CONFIG_FILE", ""),

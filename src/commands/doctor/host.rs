@@ -83,11 +83,26 @@ pub fn web(flags: &WebFlags, service: Service) -> Result<Finding> {
     let runtime = Builder::new_current_thread().enable_io().build()?;
     let _sockets_need_it = runtime.enter();
     let finding = match (web::listen(&flags.addresses), service) {
-        (Ok(_), _) | (_, Service::Running) => return Ok(Finding::good(description)),
+        (Ok(_), _) | (_, Service::Running) => return exposure(flags, description),
         (Err(error), Service::Stopped) => Finding::problem(format!("{error:#}")),
         (Err(error), Service::Unknown) => Finding::warning(format!("{error:#}")),
     };
     Ok(finding.advise(
         "If `ss -ltnp` shows this exporter there, run doctor with its account and settings.",
+    ))
+}
+
+/// Judges who could read the metrics under settings that work.
+fn exposure(flags: &WebFlags, description: String) -> Result<Finding> {
+    let mut is_local = true;
+    for address in &flags.addresses {
+        is_local &= (address.resolve()?.iter()).all(|socket| socket.ip().is_loopback());
+    }
+    if is_local || !flags.security()?.admits_anyone() {
+        return Ok(Finding::good(description));
+    }
+    Ok(Finding::warning(description).advise(
+        "Anyone who can reach the port can read the metrics, which may name people. Require a \
+         password or a client certificate with --web.config.file.",
     ))
 }

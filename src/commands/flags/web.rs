@@ -43,7 +43,7 @@ impl WebFlags {
         let mut urls = Vec::new();
         for address in &self.addresses {
             address.resolve()?;
-            urls.push(format!("{}://{address}", security.scheme()));
+            urls.push(address.describe(security.scheme()));
         }
         Ok(format!("{}: {security}", urls.join(", ")))
     }

@@ -22,7 +22,7 @@ use passwords::Users;
 pub(super) use renewal::keep_renewing;
 use section::Section;
 use sources::Sources;
-use tls::Tls;
+use tls::{ClientAuth, Tls};
 
 /// The headers that exporter-toolkit lets a site set, and the words for those that take only
 /// certain ones. A browser would ignore any other in silence.
@@ -90,6 +90,12 @@ impl Security {
     /// Whether connections are encrypted.
     pub fn has_tls(&self) -> bool {
         self.tls.is_some()
+    }
+
+    /// Whether a client needs neither a password nor a certificate.
+    pub fn admits_anyone(&self) -> bool {
+        let needs_certificate = |tls: &Tls| tls.client_auth >= ClientAuth::Required;
+        self.users.is_none() && !self.tls.as_ref().is_some_and(needs_certificate)
     }
 
     /// Fails if the server's certificate has expired or is not valid yet.
