@@ -9,7 +9,7 @@ mod record;
 mod report;
 mod serve;
 mod signals;
-pub mod terminal;
+mod terminal;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
