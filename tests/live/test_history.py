@@ -104,12 +104,13 @@ def test_counts_match_squeue():
         cluster.run("scancel", dropped, given_up)
         taken.append(sample(cluster))
 
+        # The tasks that wait for a GPU rank first, and would keep the node for themselves.
+        cluster.run("scontrol", "update", "PartitionName=gpu", "State=DOWN")
         cluster.run("scancel", blocker, f"{throttled}_1")
         for job in (held, dependent, f"{throttled}_2"):
             cluster.wait_for_state(job, "RUNNING")
         taken.append(sample(cluster))
 
-        cluster.run("scontrol", "update", "PartitionName=gpu", "State=DOWN")
         cluster.run("scontrol", "requeuehold", f"{folding}_1")
         cluster.run("scontrol", "requeue", f"{requeued}_2")
         cluster.run("scontrol", "suspend", dependent)

@@ -70,7 +70,8 @@ class Cluster:
             ["mariadb-admin", "--no-defaults", f"--socket={files.database_socket}", "ping"],
         )
         self.slurmdbd = self._daemon(["slurmdbd", "-D"], ["sacctmgr", "list", "cluster"])
-        self.slurmctld = self._daemon(["slurmctld", "-D"], ["sdiag"])
+        # A controller that is stopped young may not have saved every state file, and -i starts without them.
+        self.slurmctld = self._daemon(["slurmctld", "-D", "-i"], ["sdiag"])
         self.slurmd = {node.name: self._slurmd(node.name) for node in nodes}
 
     def _daemon(self, command: Sequence[str], probe: Sequence[str]) -> Daemon:
