@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import run
 from harness.exporter import BINARY
 
-from . import comparison, shapes, small
+from . import comparison, month, shapes, small
 from .plan import COMPARISONS, SHAPES, Plan
 from .tables import figure, heading, row
 
@@ -37,6 +37,8 @@ def take(step: str, plan: Plan) -> bool:
             comparison.compare(step, plan)
         elif step in SHAPES:
             shapes.measure(step, plan.runs)
+        elif step == "month":
+            month.measure()
         else:
             small.measure(plan.runs)
     except Exception:

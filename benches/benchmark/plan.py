@@ -9,7 +9,7 @@ RELEASE = "22.05"
 
 COMPARISONS = ("medium", "large", "wide")
 SHAPES = ("big-arrays", "small-arrays", "users", "partitions", "steps", "accounting")
-STEPS = (*COMPARISONS, "small", *SHAPES)
+STEPS = (*COMPARISONS, "small", *SHAPES, "month")
 
 
 @dataclass(frozen=True)

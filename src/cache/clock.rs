@@ -1,9 +1,10 @@
 //! When each collector polls, and when its values grow too old to show.
 
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep_until};
 
@@ -86,27 +87,51 @@ impl Expiry {
     }
 }
 
+/// A thread for one collector. glibc keeps freed memory by thread, so on a pool every thread would
+/// come to keep as much as the largest poll needs.
+struct Worker(mpsc::Sender<mpsc::Sender<Outcome>>);
+
+impl Worker {
+    fn start(mut poller: Poller, board: Arc<Board>) -> Self {
+        let (requests, inbox) = mpsc::channel::<mpsc::Sender<_>>();
+        let runtime = Handle::current();
+        std::thread::spawn(move || {
+            let _its_clock = runtime.enter();
+            for reply in inbox {
+                let Some(outcome) = poll(&mut poller, &board) else {
+                    return;
+                };
+                board.publish();
+                let _ = reply.send(outcome);
+            }
+        });
+        Self(requests)
+    }
+
+    /// Polls and publishes. `None` once the exporter is stopping.
+    async fn poll(&self) -> Option<Outcome> {
+        let (reply, outcome) = mpsc::channel();
+        self.0.send(reply).ok()?;
+        // The runtime waits for a blocking task when it shuts down, and so for the client to be reaped.
+        spawn_blocking(move || outcome.recv().ok()).await.ok()?
+    }
+}
+
 /// Polls one collector until the exporter stops.
-pub async fn keep_polling(mut poller: Poller, board: Arc<Board>) {
+pub async fn keep_polling(poller: Poller, board: Arc<Board>) {
     let (id, interval) = (poller.id, poller.interval);
     let mut expiry = Expiry {
         id,
         board: board.clone(),
         at: None,
     };
+    let worker = Worker::start(poller, board.clone());
     let mut failures_in_a_row = 0_u32;
     let mut tick = Instant::now();
     loop {
-        let shared = board.clone();
-        let work = spawn_blocking(move || {
-            let outcome = poll(&mut poller, &shared)?;
-            shared.publish();
-            Some((poller, outcome))
-        });
-        let Ok(Some((returned, outcome))) = expiry.during(work).await else {
+        let Some(outcome) = expiry.during(worker.poll()).await else {
             return;
         };
-        poller = returned;
         failures_in_a_row = match outcome {
             Outcome::Failed => failures_in_a_row.saturating_add(1),
             Outcome::Done | Outcome::HasMore => 0,

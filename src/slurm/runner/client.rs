@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+use rustix::pipe::fcntl_setpipe_size;
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid,
 };
@@ -17,6 +18,11 @@ use crate::slurm::Call;
 
 /// How soon a quiet client's deadline, exit or a shutdown is noticed.
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
+
+/// A client writes 4 KiB at a time, and waking for each write costs more than parsing it. So after
+/// a short read the pipe is left to fill for this long, and it is made large enough for that.
+const GATHER: Duration = Duration::from_millis(2);
+const PIPE_BYTES: usize = 256 << 10;
 
 pub struct Client<'a> {
     program: &'static str,
@@ -29,6 +35,7 @@ pub struct Client<'a> {
     allowed: Duration,
     bytes: u64,
     max_bytes: u64,
+    is_drained: bool,
     stopped: &'a AtomicBool,
     _turn: Option<MutexGuard<'a, ()>>,
 }
@@ -41,6 +48,11 @@ impl<'a> Client<'a> {
         stopped: &'a AtomicBool,
         turn: Option<MutexGuard<'a, ()>>,
     ) -> Self {
+        // A pipe that stays at its usual size works too.
+        let _ = child
+            .stdout
+            .as_ref()
+            .map(|pipe| fcntl_setpipe_size(pipe, PIPE_BYTES));
         Self {
             program: call.program,
             stdout: child.stdout.take(),
@@ -52,6 +64,7 @@ impl<'a> Client<'a> {
             allowed,
             bytes: 0,
             max_bytes: call.max_bytes,
+            is_drained: false,
             stopped,
             _turn: turn,
         }
@@ -124,6 +137,9 @@ impl<'a> Client<'a> {
 
 impl Read for Client<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.is_drained {
+            std::thread::sleep(GATHER);
+        }
         // The pipes close a moment before the exit can be seen, so the wait starts short.
         let mut patience = Duration::from_micros(100);
         loop {
@@ -142,6 +158,7 @@ impl Read for Client<'_> {
                 let length = stdout.read(buffer)?;
                 self.bytes += length as u64;
                 if length > 0 {
+                    self.is_drained = length < buffer.len();
                     return Ok(length);
                 }
                 self.stdout = None;

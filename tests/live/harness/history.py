@@ -14,7 +14,9 @@ ALLOCATION = "1=4,2=4000,4=1"
 """By TRES id: 4 CPUs, 4000 MiB, one node."""
 
 
-def fill_accounting(cluster: Cluster, jobs: int, hours: float, *, ended_ago: int = 600) -> None:
+def fill_accounting(
+    cluster: Cluster, jobs: int, hours: float, *, ended_ago: int = 600, with_steps: bool = True
+) -> None:
     """Adds completed jobs whose ends are spread evenly over the hours before `ended_ago` seconds ago.
 
     They go to lab1, lab2 and lab3 in turn, in account physics and partition cpu. Each had 4 CPUs and
@@ -70,6 +72,8 @@ def fill_accounting(cluster: Cluster, jobs: int, hours: float, *, ended_ago: int
                 "time_end": end,
             },
         )
+        if not with_steps:
+            continue
         for step, name, tasks, (begin, finish), cpu_seconds, task_mib in [
             (BATCH_STEP, "batch", 1, (600, 0), 0, 10),
             (0, "work", 4, (600, 300), k * 300, k * 200),
