@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from harness import Cluster, Node, eventually, fill_accounting, run_exporter, wait_until
+from harness import RELEASE, Cluster, Node, eventually, fill_accounting, run_exporter, wait_until
 
 INELIGIBLE = {
     "JobHeldUser",
@@ -126,7 +126,9 @@ def test_counts_match_squeue():
         counts, warnings = history(cluster, f"--since=@{first}", "--slurm.timeout=2s")
         assert "still held" in warnings
         assert counts[first]["", "running"] == samples[first]["", "running"]
-        assert counts[first]["closed", "eligible"] == samples[first]["closed", "eligible"]
+        # On 22.05 an array's row may still list the task that was held, and only the controller knows better.
+        surplus = counts[first]["closed", "eligible"] - samples[first]["closed", "eligible"]
+        assert surplus in ((0, 1) if RELEASE == "22.05" else (0,))
         assert ("secret", "ineligible") not in counts[first]
         cluster.slurmctld.start()
 

@@ -1,5 +1,6 @@
 """The HTTP side with real clients: Prometheus through TLS, and the status page in Chromium."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -150,7 +151,9 @@ def browser():
         wait_until(lambda: answers(f"http://127.0.0.1:{port}/status"), "chromedriver")
         session = post("/session", capabilities={"alwaysMatch": capabilities})["sessionId"]
         yield lambda command, **body: post(f"/session/{session}/{command}", **body)
-        post(f"/session/{session}/goog/cdp/execute", cmd="Browser.close", params={})
+        # The browser may be gone before it has answered.
+        with contextlib.suppress(OSError):
+            post(f"/session/{session}/goog/cdp/execute", cmd="Browser.close", params={})
 
 
 def evaluate(browser, expression):
