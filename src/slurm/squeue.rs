@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::aliases::{Aliases, rewrite_row};
 use super::task_set::TaskSet;
 use super::value::{self, Resources, number, unless_null};
-use super::{BadRow, Call, MARK, Slurm, Target, UnixTime};
+use super::{Answer, BadRow, Call, MARK, Scrub, Slurm, Target, UnixTime};
 
 const COLUMNS: [&str; 13] = [
     "JobArrayID",
@@ -118,23 +118,29 @@ pub struct Request<'a> {
     pub reason: Cow<'a, str>,
 }
 
+/// A query for the jobs of every partition of this cluster, narrowed by `selection`.
+pub(super) fn call(name: &str, columns: &[&str], selection: &[&str], scrub: Scrub) -> Call {
+    let fields: Vec<_> = columns
+        .iter()
+        .map(|column| format!("{column}:{MARK}"))
+        .collect();
+    let format = fields.join(",");
+    // --verbose adds the number of records, which shows whether any were folded into an array's row.
+    let fixed = ["--all", "--local", "--noheader", "--verbose", "--sort="];
+    let args = [&fixed, selection, &["--Format", &format]].concat();
+    Call::new(name, Target::Controller, "squeue", &args, scrub).large()
+}
+
+/// Reads the answer to such a query up to its first row.
+pub(super) fn read_header(answer: &mut Answer) -> Result<Table> {
+    answer.skip_to("count of job records", parse_header)
+}
+
 /// Reads every job, and returns the table's header and how many records had no row of their own.
 pub fn read(slurm: &Slurm, mut visit: impl FnMut(Table, Job)) -> Result<(Table, u64)> {
-    let format = COLUMNS.map(|column| format!("{column}:{MARK}")).join(",");
-    // --verbose adds the number of records, which shows whether any were folded into an array's row.
-    let args = [
-        "--all",
-        "--local",
-        "--noheader",
-        "--verbose",
-        "--states=all",
-        "--sort=",
-        "--Format",
-        &format,
-    ];
-    let call = Call::new("squeue", Target::Controller, "squeue", &args, scrub).large();
+    let call = call("squeue", &COLUMNS, &["--states=all"], scrub);
     let mut answer = slurm.ask(&call)?;
-    let table = answer.skip_to("count of job records", parse_header)?;
+    let table = read_header(&mut answer)?;
     let mut rows = 0;
     answer.each_row(|fields| {
         rows += 1;
@@ -151,7 +157,7 @@ pub fn read(slurm: &Slurm, mut visit: impl FnMut(Table, Job)) -> Result<(Table, 
     Ok((table, table.records - rows))
 }
 
-pub(super) fn parse_header(line: &str) -> Option<Table> {
+fn parse_header(line: &str) -> Option<Table> {
     let (time, records) = line
         .strip_prefix("last_update_time=")?
         .split_once(" records=")?;

@@ -7,7 +7,7 @@ use super::{Timeline, scrub};
 use crate::slurm::sacct::RunKey;
 use crate::slurm::squeue::{self, ActiveState, JobId, Phase, Table};
 use crate::slurm::value::{self, Resources, number, time, unless_null};
-use crate::slurm::{BadRow, Call, MARK, Slurm, Target, UnixTime, reason};
+use crate::slurm::{BadRow, Slurm, UnixTime, reason};
 
 const COLUMNS: [&str; 13] = [
     "JobArrayID",
@@ -80,19 +80,9 @@ pub fn read(slurm: &Slurm, mut visit: impl FnMut(UnixTime, Record)) -> Result<Un
 }
 
 fn list(slurm: &Slurm, selection: &[&str], mut visit: impl FnMut(Table, Record)) -> Result<Table> {
-    let format = COLUMNS.map(|column| format!("{column}:{MARK}")).join(",");
-    let fixed = ["--all", "--local", "--noheader", "--verbose", "--sort="];
-    let args = [&fixed, selection, &["--Format", &format]].concat();
-    let call = Call::new(
-        "squeue-timeline",
-        Target::Controller,
-        "squeue",
-        &args,
-        scrub,
-    )
-    .large();
+    let call = squeue::call("squeue-timeline", &COLUMNS, selection, scrub);
     let mut answer = slurm.ask(&call)?;
-    let table = answer.skip_to("count of job records", squeue::parse_header)?;
+    let table = squeue::read_header(&mut answer)?;
     answer.each_row(|fields| parse(fields).map(|record| visit(table, record)))?;
     Ok(table)
 }
