@@ -10,6 +10,7 @@ pub mod collectors;
 pub mod commands;
 pub mod slurm;
 pub mod state;
+mod thousands;
 mod versioned;
 pub mod web;
 

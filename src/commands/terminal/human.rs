@@ -1,12 +1,6 @@
 //! Numbers for people to read.
 
-/// As in `12,345`.
-pub fn count(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", count(number / 1000), number % 1000),
-    }
-}
+pub use crate::thousands::count;
 
 /// As in `1 job` or `1,200 jobs`.
 pub fn counted(number: u64, noun: &str) -> String {

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use crate::slurm::value::printable;
 
+pub use crate::thousands::count;
+
 /// Text that stays text, in an element or a quoted attribute.
 pub fn escaped(text: &str) -> String {
     printable(text)
@@ -12,14 +14,6 @@ pub fn escaped(text: &str) -> String {
         .replace('>', "&gt;")
         .replace('"', "&quot;")
         .replace('\'', "&#39;")
-}
-
-/// A number with its thousands set apart.
-pub fn count(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", count(number / 1000), number % 1000),
-    }
 }
 
 /// A length of time in its two largest units.
